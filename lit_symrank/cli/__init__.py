@@ -1,0 +1,61 @@
+"""The command line. Each subcommand is a module of this package, imported only when it is run."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from lit_symrank.errors import InputError
+
+PROGRAM = "python -m lit_symrank"
+
+# Parsed by LightningCLI.
+TRAINER_COMMANDS = {
+    "fit": "train a ranker",
+    "validate": "score a checkpoint on the validation rows",
+    "test": "score a checkpoint on the test rows",
+    "predict": "rank the methods for every row of a file",
+}
+# Each module has `add_arguments(parser)` and `run(args) -> int`.
+COMMANDS = {
+    "rank": "print the order in which to try the methods on each expression",
+    "export": "write a checkpoint as one small file, or as ONNX",
+    "report": "write an HTML page that compares runs",
+    "sweep": "run a grid sweep file on this machine, without W&B",
+}
+
+_NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return the exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _dispatch(arguments)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog=PROGRAM, description="Learn which symbolic algorithm to try first.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in (TRAINER_COMMANDS | COMMANDS).items():
+        subparsers.add_parser(name, help=summary)
+    command = parser.parse_args(arguments[:1]).command
+
+    if command in TRAINER_COMMANDS:
+        from lit_symrank.training.cli import run
+
+        run(arguments)
+        return 0
+
+    module = import_module(f"{__name__}.{command}")
+    subparser = argparse.ArgumentParser(prog=f"{PROGRAM} {command}", description=COMMANDS[command])
+    module.add_arguments(subparser)
+    # All our flags are long, so `-x+1` is a value. A leading space is how argparse is told so.
+    values = [f" {word}" if _NEGATED_EXPRESSION.fullmatch(word) else word for word in arguments[1:]]
+    return int(module.run(subparser.parse_intermixed_args(values)))
