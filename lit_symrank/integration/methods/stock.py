@@ -1,0 +1,37 @@
+"""SymPy's own algorithms, one method each."""
+
+from collections.abc import Callable
+from functools import partial
+
+from sympy import Expr, Integral, Symbol, integrate
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
+from sympy.integrals.heurisch import heurisch
+from sympy.integrals.manualintegrate import manualintegrate
+from sympy.integrals.rationaltools import ratint
+from sympy.integrals.risch import risch_integrate
+from sympy.integrals.trigonometry import trigintegrate
+
+from lit_symrank.integration.registry import Method
+
+
+def _closed(algorithm: Callable[[Expr, Symbol], Expr | None], f: Expr, x: Symbol) -> Expr | None:
+    try:
+        answer = algorithm(f, x)
+    except NotImplementedError:
+        return None
+    return None if answer is None or answer.has(Integral) else answer
+
+
+def _polynomial(f: Expr, x: Symbol) -> Expr:
+    return f.as_poly(x).integrate().as_expr()
+
+
+METHODS = (
+    Method("sympy_polynomial", _polynomial, lambda f, x: bool(f.is_polynomial(x))),
+    Method("sympy_rational", partial(_closed, ratint), lambda f, x: bool(f.is_rational_function(x))),
+    Method("sympy_trigonometric", partial(_closed, trigintegrate), lambda f, x: f.has(TrigonometricFunction)),
+    Method("sympy_risch", partial(_closed, risch_integrate)),
+    Method("sympy_manual", partial(_closed, manualintegrate)),
+    Method("sympy_heurisch", partial(_closed, heurisch)),
+    Method("sympy_meijerg", partial(_closed, partial(integrate, meijerg=True))),
+)
