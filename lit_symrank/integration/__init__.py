@@ -1,0 +1,1 @@
+"""Integration: methods, engines, the verifier, and the workers they run in. Nothing here imports torch."""
