@@ -1,0 +1,1 @@
+"""Labelled integrands: file formats, generators and labelling. Nothing here imports torch."""

@@ -1,0 +1,76 @@
+"""An encoder and the shared head, and the order of methods that their output stands for."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from lit_symrank.graphs import TreeBatch
+from lit_symrank.nn.encoder import encoder_class
+from lit_symrank.nn.spec import ModelSpec
+
+
+class Prediction(NamedTuple):
+    """Both `[rows, methods]`.
+
+    Attributes:
+        scores: Stage two: higher means a better answer, if the method gives one.
+        solves: Stage one: the log-odds that it gives one.
+    """
+
+    scores: Tensor
+    solves: Tensor
+
+
+class Head(nn.Module):
+    def __init__(self, channels: int, methods: int) -> None:
+        super().__init__()
+        self.hidden = nn.Sequential(nn.Linear(channels, 2 * channels), nn.GELU())
+        self.output = nn.Linear(2 * channels, 2 * methods)
+
+    def forward(self, embeddings: Tensor) -> Prediction:
+        # In full precision even under autocast: bf16 would round close scores to ties.
+        with torch.autocast(embeddings.device.type, enabled=False):
+            outputs = self.output(self.hidden(embeddings.to(self.output.weight.dtype)))
+        return Prediction(*outputs.float().unflatten(-1, (-1, 2)).unbind(-1))
+
+
+class RankingNetwork(nn.Module):
+    def __init__(self, spec: ModelSpec, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.spec = spec
+        self.encoder = encoder_class(spec.architecture.encoder)(spec.architecture, spec.vocabulary, dropout)
+        self.head = Head(spec.architecture.hidden_channels, len(spec.methods))
+
+    def forward(self, trees: TreeBatch) -> Prediction:
+        prediction: Prediction = self.head(self.encoder(trees))
+        return prediction
+
+    def order(self, prediction: Prediction, stage_one: bool = True) -> Tensor:
+        """`[rows, methods]`: method numbers in the order to try. Best-method classification has no stage one."""
+        if stage_one and self.spec.architecture.framing != "classification":
+            return two_stage_order(prediction, self.spec.threshold)
+        return prediction.scores.argsort(dim=-1, descending=True, stable=True)
+
+    @torch.no_grad()
+    def inherit(self, source: "RankingNetwork") -> None:
+        """Take a trained network's weights, with its outputs for the methods that both have."""
+        self.encoder.load_state_dict(source.encoder.state_dict())
+        self.head.hidden.load_state_dict(source.head.hidden.state_dict())
+        known = {method.lower(): number for number, method in enumerate(source.spec.methods)}
+        for ours, method in enumerate(self.spec.methods):
+            if (theirs := known.get(method.lower())) is not None:
+                for new, old in zip(self.head.output.parameters(), source.head.output.parameters(), strict=True):
+                    new[2 * ours : 2 * ours + 2] = old[2 * theirs : 2 * theirs + 2]
+
+
+def two_stage_order(prediction: Prediction, threshold: float) -> Tensor:
+    """The methods predicted to work, best answer first; then the rest, likeliest to work first.
+
+    >>> two_stage_order(Prediction(torch.tensor([[3.0, 1.0, 2.0]]), torch.tensor([[-4.0, 5.0, 1.0]])), 0.5)
+    tensor([[2, 1, 0]])
+    """
+    passed = prediction.solves >= math.log(threshold / (1 - threshold))
+    order = torch.where(passed, prediction.scores, prediction.solves).argsort(dim=-1, descending=True, stable=True)
+    return order.gather(-1, (~passed).gather(-1, order).argsort(dim=-1, stable=True))
