@@ -1,6 +1,6 @@
 """Trees as tensors: flat storage, padded batches, and PyG graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lit_symrank.expr import Tree
-from lit_symrank.expr.tokens import PAD, TOKEN_IDS
+from lit_symrank.expr.tokens import PAD, TOKEN_IDS, VOCABULARY
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -44,6 +44,10 @@ class TreeBatch(NamedTuple):
     def sides(self) -> Tensor:
         """`[trees, length]`: 1 for a first child, 2 for a second, 0 for roots and padding."""
         return (torch.arange(self.parents.shape[1], device=self.parents.device) - self.parents).clamp(max=2)
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> "TreeBatch":
+        tokens, parents = (tensor.to(device, non_blocking=non_blocking) for tensor in (self.tokens, self.parents))
+        return TreeBatch(tokens, parents, self.host_parents)
 
     def to_graph(self) -> "Data":
         """The batch as one PyG graph, with an edge from each node to its parent and `sides` as edge types.
@@ -82,6 +86,16 @@ class Forest(NamedTuple):
     @property
     def lengths(self) -> Indices:
         return np.diff(self.starts)
+
+    def distinct_tokens(self, rows: Indices) -> list[str]:
+        chosen = np.zeros(len(self.starts) - 1, bool)
+        chosen[rows] = True
+        return [VOCABULARY[token] for token in np.unique(self.tokens[np.repeat(chosen, self.lengths)])]
+
+    def contain(self, tokens: Iterable[str]) -> NDArray[np.bool_]:
+        """Whether each tree has any of `tokens`."""
+        found = np.isin(self.tokens, [TOKEN_IDS[token] for token in tokens])
+        return np.logical_or.reduceat(found, self.starts[:-1])
 
     def batch(self, rows: Indices) -> TreeBatch:
         starts = self.starts[rows, None]

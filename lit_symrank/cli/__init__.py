@@ -1,6 +1,7 @@
 """The command line. Each subcommand is a module of this package, imported only when it is run."""
 
 import argparse
+import logging
 import re
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,9 @@ _NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    logger, handler = logging.getLogger("lit_symrank"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
     try:
         return _dispatch(arguments)
     except (InputError, OSError) as error:
@@ -38,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    finally:
+        logger.removeHandler(handler)
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -33,12 +33,15 @@ class Architecture:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """Attributes:
-    methods: The candidates, in the order of the head's outputs.
-    threshold: Stage one passes a method whose predicted chance of working is at least this.
-    fixed_order: The best single order on the training rows, the baseline that the model has to beat.
-    vocabulary: The token of each row of the embedding table.
-    provenance: What it was trained on, and with what.
+    """A model file's description.
+
+    Attributes:
+        methods: The candidates, in the order of the head's outputs.
+        threshold: Stage one passes a method whose predicted chance of working is at least this.
+        fixed_order: The best single order on the training rows, the baseline that the model has to beat.
+        vocabulary: The token of each row of the embedding table.
+        trained_tokens: Those that occurred in training.
+        provenance: What it was trained on, and with what.
     """
 
     architecture: Architecture
@@ -46,6 +49,7 @@ class ModelSpec:
     threshold: float
     fixed_order: list[str]
     vocabulary: list[str] = field(default_factory=lambda: list(VOCABULARY))
+    trained_tokens: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

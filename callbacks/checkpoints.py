@@ -1,0 +1,99 @@
+"""Checkpoints that survive a kill, load safely, and resume exactly."""
+
+import math
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.loggers import WandbLogger
+from lightning.pytorch.plugins import TorchCheckpointIO
+
+from lit_symrank.files import atomic_path
+from lit_symrank.nn.storage import read_checkpoint
+
+BEST, LAST = "best.ckpt", "last.ckpt"
+MONITOR = "val/exact_match"
+
+
+class SafeCheckpointIO(TorchCheckpointIO):
+    """Replaces a checkpoint in one step, and reads only local files of ours, as plain data."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
+        with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
+            torch.save(checkpoint, file)
+
+    def load_checkpoint(self, path: str | Path, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return read_checkpoint(path)
+
+
+class Checkpoints(Checkpoint):
+    """Keeps `last.ckpt` from before the first step on, and `best.ckpt` by exact match on the validation rows.
+
+    Args:
+        run_options: Plain values to keep in each checkpoint, for resuming without the config file.
+    """
+
+    def __init__(self, run_options: dict[str, Any] | None = None) -> None:
+        self.run_options = run_options or {}
+        self.best_score = -math.inf
+        self.best_step: int | None = None
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best_score": self.best_score, "best_step": self.best_step}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.best_score, self.best_step = state_dict["best_score"], state_dict["best_step"]
+
+    def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
+        checkpoint["run_options"] = self.run_options
+
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if trainer.ckpt_path is not None:
+            self.best_score = trainer.strategy.broadcast(
+                self._carry_over_best(trainer) if trainer.is_global_zero else 0
+            )
+
+    def _carry_over_best(self, trainer: Trainer) -> float:
+        """A resumed run has a new folder; its best checkpoint so far comes along, if it is still beside the last."""
+        earlier = Path(str(trainer.ckpt_path)).with_name(BEST)
+        if not earlier.exists() or read_checkpoint(earlier).get("global_step") != self.best_step:
+            return -math.inf
+        with atomic_path(Path(trainer.default_root_dir) / BEST) as scratch:
+            shutil.copyfile(earlier, scratch)
+        return self.best_score
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        last = Path(trainer.default_root_dir) / LAST
+        if trainer.ckpt_path is None:
+            trainer.save_checkpoint(last)
+        elif trainer.is_global_zero:
+            with atomic_path(last) as scratch:
+                shutil.copyfile(trainer.ckpt_path, scratch)
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        folder = Path(trainer.default_root_dir)
+        # Without a validation score the latest weights are the best we know.
+        score = float(trainer.callback_metrics.get(MONITOR, -math.inf))
+        if not score < self.best_score:
+            self.best_score, self.best_step = score, trainer.global_step
+            trainer.save_checkpoint(folder / BEST)
+        trainer.save_checkpoint(folder / LAST)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        best = Path(trainer.default_root_dir) / BEST
+        for logger in trainer.loggers:
+            if isinstance(logger, WandbLogger) and trainer.is_global_zero and best.exists():
+                logger.experiment.log_artifact(str(best), name=f"model-{logger.experiment.id}", type="model")
+
+
+class EpochSeed(Callback):
+    """Seeds each epoch from the run's seed, so that a resumed run draws the dropout masks an unbroken one would."""
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        entropy = [int(os.environ.get("PL_GLOBAL_SEED", 0)), trainer.current_epoch, trainer.global_rank]
+        torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))

@@ -1,0 +1,84 @@
+"""Using a trained ranker, without Lightning."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lit_symrank.errors import ExpressionError, InputError
+from lit_symrank.expr import Expression, Tree, to_tree
+from lit_symrank.graphs import Forest, TreeBatch, batches_by_length
+from lit_symrank.nn.network import Prediction, RankingNetwork
+from lit_symrank.nn.storage import load_network, save_export
+
+_BATCH_SIZE = 256
+
+
+class Ranker:
+    """Says in which order to try the methods on an integrand.
+
+    Integrands are text, in SymPy or Maple syntax, or SymPy expressions. Unless `variable` is given, it is x, or the
+    only symbol, or the only one with a usual name for a variable.
+    """
+
+    def __init__(self, network: RankingNetwork) -> None:
+        self.network = network.eval()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None, device: str | torch.device = "cpu") -> "Ranker":
+        """Load a Lightning checkpoint or an export. No other file is needed."""
+        if path is None:
+            raise InputError("this release ships no model: give the path of a checkpoint or an export")
+        return cls(load_network(path).to(device))
+
+    @property
+    def methods(self) -> list[str]:
+        return list(self.network.spec.methods)
+
+    def rank(
+        self, integrands: Iterable[Expression], variable: "Expression | None" = None, stage_one: bool = True
+    ) -> list[list[str]]:
+        """For each integrand, all the methods in the order to try."""
+        return self.rank_trees(_trees(integrands, variable), stage_one)
+
+    def rank_trees(self, trees: Sequence[Tree], stage_one: bool = True) -> list[list[str]]:
+        methods = self.network.spec.methods
+        orders = self._map(lambda batch: self.network.order(self.network(batch), stage_one), trees)
+        return [[methods[number] for number in order] for order in orders.tolist()]
+
+    def predict(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Prediction:
+        """Both stages' raw outputs, each `[n, methods]` in the order of `methods`."""
+        both = self._map(lambda batch: torch.stack(self.network(batch), dim=1), _trees(integrands, variable))
+        return Prediction(*both.unbind(1))
+
+    def embed(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Tensor:
+        """`[n, width]`: what the encoder hands to the head."""
+        return self._map(self.network.encoder, _trees(integrands, variable))
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write one small safetensors file that `load` reads."""
+        save_export(self.network, Path(path))
+
+    @torch.no_grad()
+    def _map(self, function: Callable[[TreeBatch], Tensor], trees: Sequence[Tree]) -> Tensor:
+        if not trees:
+            return self._map(function, [to_tree("x")])[:0]
+        forest, device = Forest.of(trees), self.network.head.output.weight.device
+        batches = batches_by_length(forest.lengths, _BATCH_SIZE)
+        outputs = [function(forest.batch(rows).to(device)) for rows in batches]
+        return torch.cat(outputs).cpu()[np.concatenate(batches).argsort()]
+
+
+def _trees(integrands: Iterable[Expression], variable: "Expression | None") -> list[Tree]:
+    if isinstance(integrands, str) or not isinstance(integrands, Iterable):
+        raise TypeError("expected a list of integrands; write [f] for one")
+    trees = []
+    for index, integrand in enumerate(integrands):
+        try:
+            trees.append(to_tree(integrand, variable))
+        except ExpressionError as error:
+            raise ExpressionError(f"integrands[{index}]: {error}") from None
+    return trees
