@@ -1,8 +1,154 @@
 """A cheap tidy-up of an antiderivative, kept only where it is smaller."""
 
-from sympy import Expr, Symbol
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from math import gcd, lcm
+
+import sympy
+from sympy import Add, Expr, Mul, Rational, S, Symbol, exp
+
+from lit_symrank.expr.size import dag_size
+from lit_symrank.integration.methods.field import Field, factored
+from lit_symrank.integration.methods.search import Unsolved, split_constant
+from lit_symrank.integration.methods.shapes import all_kernels, is_rational, substitute, transform
+
+MAX_SIZE = 1500
+_QUOTIENTS = (
+    (sympy.sin, sympy.cos, sympy.tan, sympy.cot, sympy.csc, sympy.sec),
+    (sympy.sinh, sympy.cosh, sympy.tanh, sympy.coth, sympy.csch, sympy.sech),
+)
+_OPAQUE = (sympy.RootSum, sympy.Piecewise, sympy.Derivative, sympy.Subs, sympy.meijerg)
 
 
 def tidy(answer: Expr, x: Symbol) -> Expr:
     """An antiderivative of the same function that is no larger. It may differ by a constant."""
-    return answer.as_independent(x, as_Add=True)[1]
+    best = _without_constant(answer, x)
+    size = dag_size(best)
+    if not 4 < size <= MAX_SIZE:
+        return best
+    rewrites: tuple[Callable[[Expr, Symbol], Expr], ...] = (_arguments, _flattened, _collected, _pulled_out, _products)
+    for rewrite in rewrites:
+        try:
+            form = _without_constant(rewrite(best, x), x)
+        except (Unsolved, ZeroDivisionError):
+            continue
+        if form != best and (new_size := dag_size(form)) < size:
+            best, size = form, new_size
+    return best
+
+
+def _without_constant(e: Expr, x: Symbol) -> Expr:
+    terms = Add.make_args(e)
+    varying = [term for term in terms if term.has(x)]
+    return e if len(varying) == len(terms) else Add(*varying)
+
+
+def _arguments(e: Expr, x: Symbol) -> Expr:
+    """Factor the arguments of functions, where that shortens them."""
+    values = {}
+    for kernel in all_kernels(e, x) if not e.has(*_OPAQUE) else ():
+        if kernel.is_Function and len(kernel.args) == 1 and dag_size(argument := kernel.args[0]) > 6:
+            new = factored(argument, x)
+            if dag_size(new) < dag_size(argument):
+                values[kernel] = kernel.func(new)
+    return substitute(e, values) if values else e
+
+
+def _terms(e: Expr, x: Symbol) -> list[Expr]:
+    """The terms of `e`, with factors distributed over a sum of functions."""
+    terms = []
+    for term in Add.make_args(e):
+        sums = [factor for factor in Mul.make_args(term) if factor.is_Add and factor.has(x)]
+        sums = [factor for factor in sums if not is_rational(factor, x) or split_constant(term, x)[1] == factor]
+        if len(sums) == 1:
+            rest = Mul(*(factor for factor in Mul.make_args(term) if factor != sums[0]))
+            terms += [rest * inner for inner in _terms(sums[0], x)]
+        else:
+            terms.append(term)
+    return terms
+
+
+def _flattened(e: Expr, x: Symbol) -> Expr:
+    return Add(*_terms(e, x))
+
+
+def _collected(e: Expr, x: Symbol) -> Expr:
+    """Add up the rational coefficients of each product of functions and radicals."""
+    groups: dict[tuple[Expr, frozenset[Expr]], list[Expr]] = defaultdict(list)
+    for term in _terms(_without_constant(_flattened(e, x), x), x):
+        kept, coefficient = [], []
+        for factor in Mul.make_args(term):
+            is_algebraic = is_rational(factor, x) or (factor.is_Pow and is_rational(factor.base, x))
+            (coefficient if is_algebraic else kept).append(factor)
+        radicals = frozenset(factor.base for factor in coefficient if not is_rational(factor, x))
+        groups[Mul(*kept), radicals].append(Mul(*coefficient))
+    return Add(*(kept * _shorter_sum(parts, x, kept == 1) for (kept, _), parts in groups.items()))
+
+
+def _shorter_sum(parts: list[Expr], x: Symbol, is_alone: bool) -> Expr:
+    total = Add(*parts)
+    if len(parts) == 1 and not total.has(Add):
+        return total
+    field = Field(x, total)
+    value = field.reduce(field(total))
+    forms = [total, field.expr(value)]
+    if is_alone and not field.varying():
+        # A rational function is only fixed up to a constant.
+        forms.append(field.expr(value - value.numerator.divide(value.denominator)[0][0]))
+    return min(forms, key=dag_size)
+
+
+def _pulled_out(e: Expr, x: Symbol) -> Expr:
+    """Take out what all terms share, and then what most do."""
+    constant, rest = split_constant(e, x)
+    if not rest.is_Add:
+        return e
+    parts = [term.as_coeff_Mul(rational=True) for term in rest.args]
+    powers = [{base: n for base, n in (f.as_base_exp() for f in Mul.make_args(m))} for _, m in parts]
+    counts = Counter(factor for _, m in parts for factor in Mul.make_args(m))
+    shared = Mul(*(factor for factor, count in counts.items() if count == len(parts)))
+    columns = {base: [row.get(base, S.Zero) for row in powers] for base in powers[0]}
+    lowest = Mul(*(base ** min(found, key=abs) for base, found in columns.items() if all(n.is_Rational for n in found)))
+    content = Rational(gcd(*(c.p for c, _ in parts)), lcm(*(c.q for c, _ in parts)))
+    forms = []
+    for factor in dict.fromkeys((shared, lowest)):
+        bare = [m / factor for _, m in parts]
+        for number in dict.fromkeys((S.One, content, -content, parts[0][0])):
+            inner = Add(*(c / number * m for (c, _), m in zip(parts, bare, strict=True)))
+            outer = constant * factor * number
+            forms.append(outer * inner)
+    return min(forms, key=dag_size)
+
+
+def _products(e: Expr, x: Symbol) -> Expr:
+    """Merge powers of one base, and write quotients of sines and cosines as the functions that name them."""
+
+    def rule(part: Expr) -> Expr | None:
+        if part.is_Atom or isinstance(part, _OPAQUE):
+            return part
+        if part.func is sympy.Ei and part.args[0].func is sympy.log:
+            return sympy.li(part.args[0].args[0])
+        if not (part.is_Mul or (part.is_Pow and part.exp.is_Integer)):
+            return None
+        powers: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+        for factor in Mul.make_args(part):
+            base, n = (factor.base, factor.exp) if factor.is_Pow or factor.func is exp else (factor, S.One)
+            powers[transform(base, rule)] += n
+        _name_quotients(powers)
+        return Mul(*(base**n for base, n in powers.items()))
+
+    return transform(e, rule)
+
+
+def _name_quotients(powers: dict[Expr, Expr]) -> None:
+    for sin, cos, tan, cot, csc, sec in _QUOTIENTS:
+        weights = {sin: (1, 0), cos: (0, 1), tan: (1, -1), cot: (-1, 1), csc: (-1, 0), sec: (0, -1)}
+        found = [base for base, n in powers.items() if base.func in weights and n.is_Integer]
+        for z in dict.fromkeys(base.args[0] for base in found):
+            counts = {base: powers.pop(base) for base in found if base.args[0] == z}
+            s, c = (sum(weights[base.func][i] * n for base, n in counts.items()) for i in range(2))
+            if s == -c:
+                powers[(tan if s > 0 else cot)(z)] += abs(s)
+            else:
+                powers[(sin if s >= 0 else csc)(z)] += abs(s)
+                powers[(cos if c >= 0 else sec)(z)] += abs(c)

@@ -1,0 +1,101 @@
+"""A power of x times binomials or an exponential in x**n, as hypergeometric and incomplete gamma functions."""
+
+from sympy import Add, Expr, Mul, S, Symbol, appellf1, cos, exp, expint, hyper, log, sin
+
+from lit_symrank.integration.methods.field import Field, factored
+from lit_symrank.integration.methods.search import Unsolved, first, new_variable, split_constant
+from lit_symrank.integration.methods.shapes import degree, is_exponential, is_power, substitute
+from lit_symrank.integration.methods.square_roots import normalised
+
+
+def _monomial(e: Expr, x: Symbol) -> Expr | None:
+    """m, if `e` is x**m times something constant on each side of zero."""
+    if e == x or not e.has(x):
+        return S.One if e == x else S.Zero
+    if is_power(e, x):
+        inner = _monomial(e.base, x)
+        return None if inner is None else inner * e.exp
+    powers = [_monomial(arg, x) for arg in e.args] if e.is_Mul else [None]
+    return None if None in powers else Add(*powers)
+
+
+def _binomial(e: Expr, x: Symbol) -> tuple[Expr, Expr, Expr]:
+    """(a, b*x**n, n) for a + b*x**n."""
+    for form in (lambda: e, e.expand):
+        constant, term = form().as_independent(x, as_Add=True)
+        term = factored(term, x) if term.is_Add else term
+        if (n := _monomial(term, x)) not in (None, 0):
+            return constant, term, n
+    raise Unsolved
+
+
+def hypergeometric(f: Expr, x: Symbol) -> Expr:
+    """Try the series about zero, then about the root or vertex of each base."""
+    bases = [factor.as_base_exp() for factor in Mul.make_args(f)]
+    centres = []
+    for base, _ in sorted(bases, key=lambda pair: bool(pair[1].is_Integer)):
+        if degree(base, x) in (1, 2):
+            field = Field(x, base)
+            p = field(base)
+            centres.append(field.constant(-p[p.degree - 1] / (p.lead * p.degree)))
+    return first(*(lambda centre=centre: _about(f, x, centre) for centre in dict.fromkeys([S.Zero, *centres])))  # type: ignore[misc]
+
+
+def _about(f: Expr, x: Symbol, centre: Expr) -> Expr:
+    if centre == 0:
+        return _series(f, x)
+    u = new_variable(x)
+    shifted = [
+        factor.func(normalised(substitute(factor.args[0], {x: u + centre}), u), *factor.args[1:])
+        if is_power(factor, x)
+        else substitute(factor, {x: u + centre})
+        for factor in Mul.make_args(f)
+    ]
+    constant, g = split_constant(Mul(*shifted), u)
+    return constant * normalised(substitute(_series(g, u), {u: x - centre}), x)
+
+
+def _series(f: Expr, x: Symbol) -> Expr:
+    m, monomials, binomials, others = S.Zero, [], [], []
+    for factor in Mul.make_args(f):
+        base, p = factor.as_base_exp()
+        if (power := _monomial(factor, x)) is not None:
+            m += power
+            monomials.append(factor)
+        elif is_exponential(factor, x) or factor.func in (sin, cos):
+            others.append(factor)
+        elif not p.has(x) and not (p.is_Integer and p > 0):
+            binomials.append((factor, p, *_binomial(base, x)))
+        else:
+            raise Unsolved
+    front = x * Mul(*monomials)
+    if len(others) == 1 and not binomials:
+        return _confluent(others[0], x, m, front)
+    if others or not 0 < len(binomials) <= 2 or len({n for *_, n in binomials}) > 1:
+        raise Unsolved
+    s = factored((m + 1) / binomials[0][-1], x)
+    if (s.is_Integer and s <= 0) or any(a == 0 for _, _, a, _, _ in binomials):
+        raise Unsolved
+    for factor, p, a, term, _ in binomials:
+        front *= a**p if a.is_positive or p.is_Integer else factor / (1 + term / a) ** p
+    powers, arguments = [-p for _, p, *_ in binomials], [-term / a for _, _, a, term, _ in binomials]
+    if len(binomials) == 1:
+        return front / (m + 1) * hyper((*powers, s), (s + 1,), *arguments)
+    return front / (m + 1) * appellf1(s, *powers, s + 1, *arguments)
+
+
+def _confluent(factor: Expr, x: Symbol, m: Expr, front: Expr) -> Expr:
+    """The integral of x**m times exp, sin or cos of a + b*x**n; `front` is x**(m + 1)."""
+    a, term, n = _binomial(factor.exp * log(factor.base) if is_exponential(factor, x) else factor.args[0], x)
+    s = factored((m + 1) / n, x)
+    # The entire series is continuous at zero, where the incomplete gamma function has a branch point.
+    is_entire = bool(m.is_Integer and m >= 0 and n.is_Integer and n > 0)
+    if is_exponential(factor, x):
+        if is_entire:
+            return exp(a) * front / (m + 1) * hyper((s,), (s + 1,), term)
+        return -exp(a) * front / n * expint(1 - s, -term)
+    if s.is_Integer:
+        raise Unsolved
+    even = hyper((s / 2,), (S.Half, s / 2 + 1), -(term**2) / 4) / (m + 1)
+    odd = term * hyper(((s + 1) / 2,), (3 * S.Half, (s + 3) / 2), -(term**2) / 4) / (m + n + 1)
+    return front * (sin(a) * even + cos(a) * odd if factor.func is sin else cos(a) * even - sin(a) * odd)
