@@ -54,7 +54,7 @@ class Scanner:
         self._count = len(constants)
 
     def breakpoints(self, most: int) -> list[list[Breakpoint]]:
-        """For each setting, sorted. Where one quantity has over `most` zeros, those nearest the origin and a far one."""
+        """For each setting, sorted. Of a quantity with over `most` zeros: those nearest 0, and a far one."""
         found: list[list[Breakpoint]] = [[] for _ in range(self._count)]
         if not self._watched:
             return found

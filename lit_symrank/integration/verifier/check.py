@@ -46,6 +46,8 @@ class Verdict:
     detail: str = ""
     jumps: tuple[Jump, ...] = ()
     """If the only fault is that the answer jumps, the jumps that were seen."""
+    real: bool = False
+    """Whether an answer that passed is real wherever the integrand is."""
 
     def __bool__(self) -> bool:
         return self.fault is None
@@ -194,8 +196,19 @@ class _Check:
                 if size:
                     jumps.append(Jump(point.position, size, dict(zip(self._parameters, setting.values, strict=True))))
                     detail = detail or f"the answer jumps by {abs(size):.4g} {self._where(point.position, setting)}"
-        return Verdict("jumps", detail, tuple(jumps)) if jumps else Verdict()
+        if jumps:
+            return Verdict("jumps", detail, tuple(jumps))
+        if any(step.primitive.steps for step in self._program.varying(self._program.steps)):
+            for setting, line, points in zip(self._settings, self._lines, breakpoints, strict=True):
+                for point in points:
+                    if size := line.stray(point):
+                        return Verdict(
+                            "jumps",
+                            f"the answer is out by {abs(size):.4g} {self._where(point.position, setting)} alone",
+                        )
+        return Verdict(real=all(line.answer_is_real for line in self._lines))
 
     def _where(self, position: complex, setting: Setting) -> str:
-        values = zip([self._variable, *self._parameters], [position, *setting.values], strict=True)
+        shown = round(position, 6) + 0 if isinstance(position, float) else position
+        values = zip([self._variable, *self._parameters], [shown, *setting.values], strict=True)
         return "at " + ", ".join(f"{symbol} = {value:.5g}" for symbol, value in values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from fractions import Fraction
 
 from flint import acb, arb, ctx
 
@@ -25,6 +26,15 @@ class Slope(Enum):
     """The integrand has no value, or none that counts."""
 
 
+def _round_number(at: Breakpoint) -> acb | None:
+    """The breakpoint exactly, if it is a simple fraction or a simple multiple of pi."""
+    for unit in (acb(1), acb.pi()):
+        fraction = Fraction(at.position / float(unit.real)).limit_denominator(24)
+        if abs(fraction * float(unit.real) - at.position) < at.margin:
+            return unit * fraction.numerator / fraction.denominator
+    return None
+
+
 class Pair:
     """Both expressions, compiled together."""
 
@@ -41,6 +51,8 @@ class Line:
         self._pair, self._parameters = pair, parameters
         self._values: dict[int, list[acb]] = {}
         self.real_only = True
+        self.answer_is_real = True
+        """So far as has been seen."""
 
     def constants(self, precision: int = PRECISIONS[0]) -> list[acb]:
         """Switch to `precision` and return the slots that are free of the variable."""
@@ -74,6 +86,7 @@ class Line:
             step = acb(arb(scale) * arb(2) ** (-precision * 5 // 16))
             error = self._rise(point, step) / (2 * step) - expected
             if error.abs_upper() < expected.abs_lower() * self._pair.tolerance:
+                self.answer_is_real &= self._values[precision][self._pair.answer[0]].imag.contains(0)
                 return Slope.MATCHES
             verdict = Slope.UNDEFINED
             if not error.contains(0):
@@ -87,6 +100,26 @@ class Line:
                 if error.is_zero() or (precision > PRECISIONS[0] and expected.contains(0) and error.contains(0)):
                     break
         return verdict
+
+    def stray(self, at: Breakpoint) -> complex:
+        """How far the answer's value at a breakpoint lies from its values beside it, if it has one there.
+
+        `sign(0)` or `floor(1)` can leave one wrong point, and it is at a number that people use as a limit.
+        """
+        self.constants()
+        point = _round_number(at)
+        if point is None:
+            return 0
+        reach = acb(arb(2) ** -64)
+        integrands = [self._at(self._pair.integrand, point + side * reach) for side in (-1, 1)]
+        value = self._at(self._pair.answer, point)
+        sides = [
+            self._at(self._pair.answer, point + side * reach) - value
+            for side, integrand in zip((-1, 1), integrands, strict=True)
+            if self._counts(integrand) and abs(integrand) < 2**24
+        ]
+        strays = [gap for gap in sides if abs(gap) > 2**-30 and gap.rel_accuracy_bits() > 20]
+        return -complex(strays[0]) if strays else 0
 
     def jump(self, at: Breakpoint) -> complex | None:
         """How far the answer jumps: 0 if it does not or may, None if that cannot be told."""
