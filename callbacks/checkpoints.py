@@ -1,7 +1,6 @@
 """Checkpoints that survive a kill, load safely, and resume exactly."""
 
 import math
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.loggers import WandbLogger
 from lightning.pytorch.plugins import TorchCheckpointIO
 
+from lit_symrank.datamodules.batches import run_seed
 from lit_symrank.files import atomic_path
 from lit_symrank.nn.storage import read_checkpoint
 
@@ -95,5 +95,5 @@ class EpochSeed(Callback):
     """Seeds each epoch from the run's seed, so that a resumed run draws the dropout masks an unbroken one would."""
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        entropy = [int(os.environ.get("PL_GLOBAL_SEED", 0)), trainer.current_epoch, trainer.global_rank]
+        entropy = [run_seed(), trainer.current_epoch, trainer.global_rank]
         torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))

@@ -1,5 +1,6 @@
 """Which rows make up each batch on each process, and their tensors."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +14,12 @@ from lit_symrank.graphs import Indices, TreeBatch, batches_by_length
 from lit_symrank.nn.losses import Outcomes
 
 # Lengths are blurred by up to this much, on a log scale, so that a batch is not all of one length and one generator.
-_LENGTH_NOISE = 0.15
+_LENGTH_NOISE = 0.05
+
+
+def run_seed() -> int:
+    """What `seed_everything` was given. Lightning hands it to every process of a run."""
+    return int(os.environ.get("PL_GLOBAL_SEED", 0))
 
 
 class Batch(NamedTuple):

@@ -1,7 +1,6 @@
 """The LightningDataModule for labelled integrands, in any format that `corpus.discovery` reads."""
 
 import logging
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -15,7 +14,7 @@ from torch.utils.data import DataLoader, Sampler
 from lit_symrank.corpus.discovery import find_files
 from lit_symrank.corpus.rows import Objective
 from lit_symrank.corpus.tables import write_csv
-from lit_symrank.datamodules.batches import Batch, BatchDataset, EvaluationSampler, TrainingSampler
+from lit_symrank.datamodules.batches import Batch, BatchDataset, EvaluationSampler, TrainingSampler, run_seed
 from lit_symrank.datamodules.cache import Corpus, open_corpus
 from lit_symrank.datamodules.splits import Splits, split_rows
 from lit_symrank.errors import InputError
@@ -126,7 +125,7 @@ class IntegrandDataModule(LightningDataModule):
                 trainer.global_rank,
                 trainer.world_size,
                 self.group_by_length,
-                seed=int(os.environ.get("PL_GLOBAL_SEED", 0)),
+                seed=run_seed(),
                 epoch=lambda: trainer.current_epoch,
             )
         )

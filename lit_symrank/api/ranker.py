@@ -59,8 +59,13 @@ class Ranker:
         return self._map(self.network.encoder, _trees(integrands, variable))
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write one small safetensors file that `load` reads."""
-        save_export(self.network, Path(path))
+        """Write one small safetensors file that `load` reads, or, if the name ends in `.onnx`, an ONNX model."""
+        if Path(path).suffix.lower() == ".onnx":
+            from lit_symrank.nn.onnx_export import save_onnx
+
+            save_onnx(self.network, Path(path))
+        else:
+            save_export(self.network, Path(path))
 
     @torch.no_grad()
     def _map(self, function: Callable[[TreeBatch], Tensor], trees: Sequence[Tree]) -> Tensor:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from lit_symrank.errors import InputError
 
@@ -29,6 +30,11 @@ COMMANDS = {
 _NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
@@ -47,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog=PROGRAM, description="Learn which symbolic algorithm to try first.")
+    parser = _Parser(prog=PROGRAM, description="Learn which symbolic algorithm to try first.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in (TRAINER_COMMANDS | COMMANDS).items():
         subparsers.add_parser(name, help=summary)
@@ -60,8 +66,12 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
 
     module = import_module(f"{__name__}.{command}")
-    subparser = argparse.ArgumentParser(prog=f"{PROGRAM} {command}", description=COMMANDS[command])
+    subparser = _Parser(prog=f"{PROGRAM} {command}", description=COMMANDS[command])
     module.add_arguments(subparser)
     # All our flags are long, so `-x+1` is a value. A leading space is how argparse is told so.
     values = [f" {word}" if _NEGATED_EXPRESSION.fullmatch(word) else word for word in arguments[1:]]
-    return int(module.run(subparser.parse_intermixed_args(values)))
+    args, unknown = subparser.parse_known_intermixed_args(values)
+    if unknown and "passed_on" not in args:
+        subparser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    args.passed_on = unknown
+    return int(module.run(args))

@@ -83,23 +83,58 @@ class TreeLSTM(Encoder):
         # Open forget gates let a deep leaf reach the root from the first step.
         nn.init.ones_(self.from_token.bias[: 2 * channels])
 
-    @torch.compiler.disable  # type: ignore[untyped-decorator]  # every batch would be a new graph
     def forward(self, trees: TreeBatch) -> Tensor:
-        levels = Levels.of(trees.parents.cpu().numpy() if trees.host_parents is None else trees.host_parents)
-        device = trees.tokens.device
-        nodes, children = (torch.from_numpy(array).to(device, non_blocking=True) for array in levels[:2])
-        tokens = self.embedding.rows[trees.tokens.flatten()[nodes]]
         # There are far fewer distinct tokens than nodes, so their share of the gates is a table.
-        inputs = F.embedding(tokens, self.from_token(self.embedding.weight))
-        channels = self.embedding.embedding_dim
-        hidden = cell = inputs.new_zeros(0, channels)
-        kept = self.dropout(inputs.new_ones(len(trees.tokens), 1, channels)).squeeze(1)[nodes // trees.tokens.shape[1]]
-        for gates, below, keep in zip(*(part.split(levels.sizes) for part in (inputs, children, kept)), strict=True):
-            hiddens, cells = (F.pad(state, (0, 0, 1, 0)).index_select(0, below.flatten()) for state in (hidden, cell))
-            gates = torch.addmm(gates, hiddens.view(len(gates), -1), self.from_children.weight.T)
-            forget, enter, leave, update = gates.sigmoid().split([2 * channels, channels, channels, channels], dim=1)
-            remembered = (forget * cells.view(len(gates), -1)).view(-1, 2, channels).sum(1)
-            cell = torch.addcmul(remembered, enter, 2 * update - 1)
-            hidden = leave * cell.tanh() * keep
-        root: Tensor = self.norm(hidden)
+        table = self.from_token(self.embedding.weight)
+        traverse = self._in_a_graph_loop if torch.compiler.is_exporting() else self._by_level
+        root: Tensor = self.norm(traverse(trees, table))
         return root
+
+    def _cell(self, gates: Tensor, hidden: Tensor, cell: Tensor, children: Tensor) -> tuple[Tensor, Tensor]:
+        """New states for some nodes. `children` is `[nodes, 2]`, rows of `hidden` and `cell` from 1; 0 is no child."""
+        channels = self.embedding.embedding_dim
+        hiddens, cells = (
+            F.pad(state, (0, 0, 1, 0)).index_select(0, children.flatten()).view(-1, 2 * channels)
+            for state in (hidden, cell)
+        )
+        gates = torch.addmm(gates, hiddens, self.from_children.weight.T).sigmoid()
+        forget, enter, leave, update = gates.split([2 * channels, channels, channels, channels], dim=1)
+        # 2 * sigmoid - 1 is tanh at half the scale, which lets one call activate every gate.
+        cell = torch.addcmul((forget * cells).view(-1, 2, channels).sum(1), enter, 2 * update - 1)
+        return leave * cell.tanh(), cell
+
+    @torch.compiler.disable  # type: ignore[untyped-decorator]  # every batch would be a new graph
+    def _by_level(self, trees: TreeBatch, table: Tensor) -> Tensor:
+        levels = Levels.of(trees.parents.cpu().numpy() if trees.host_parents is None else trees.host_parents)
+        nodes, children = (
+            torch.from_numpy(array).to(table.device, non_blocking=True) for array in (levels.nodes, levels.children)
+        )
+        inputs = F.embedding(self.embedding.rows[trees.tokens.flatten()[nodes]], table)
+        rows, length = trees.tokens.shape
+        hidden = cell = table.new_zeros(0, self.embedding.embedding_dim)
+        kept = self.dropout(table.new_ones(rows, 1, hidden.shape[1])).squeeze(1).index_select(0, nodes // length)
+        for gates, below, keep in zip(*(part.split(levels.sizes) for part in (inputs, children, kept)), strict=True):
+            hidden, cell = self._cell(gates, hidden, cell, below)
+            hidden = hidden * keep
+        return hidden
+
+    def _in_a_graph_loop(self, trees: TreeBatch, table: Tensor) -> Tensor:
+        """For ONNX, where the host cannot plan the levels: update every node at once until the roots are final."""
+        rows, length = trees.tokens.shape
+        nodes = torch.arange(rows * length, device=table.device)
+        slots = 3 * (trees.parents + nodes.view(rows, length)[:, :1]) + trees.sides
+        children = (
+            nodes.new_zeros(3 * rows * length).scatter(0, slots.flatten(), nodes + 1).view(-1, 3)[:, 1:].contiguous()
+        )
+        inputs = F.embedding(self.embedding.rows[trees.tokens.flatten()], table)
+
+        def step(hidden: Tensor, cell: Tensor, pending: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            waiting = F.pad(pending, (1, 0))[children].amax(1)
+            return *self._cell(inputs, hidden, cell, children), waiting
+
+        start = table.new_zeros(rows * length, self.embedding.embedding_dim)
+        hidden: Tensor
+        hidden, _, _ = torch.while_loop(
+            lambda hidden, cell, pending: pending.sum() > 0, step, (start, start.clone(), torch.ones_like(nodes))
+        )
+        return hidden.view(rows, length, -1)[:, 0]

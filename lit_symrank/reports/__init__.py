@@ -1,0 +1,1 @@
+"""Comparing finished runs: statistics, figures and one HTML page."""

@@ -29,7 +29,7 @@ from lit_symrank.training.checkpoint_options import RUN_OPTIONS, defaults_from, 
 from lit_symrank.training.module import RankerModule
 
 _TRAINER_DEFAULTS = {
-    "max_epochs": 60,
+    "max_epochs": 80,
     "default_root_dir": "runs",
     "use_distributed_sampler": False,
     "num_sanity_val_steps": 0,

@@ -13,7 +13,7 @@ from lightning.pytorch import LightningModule
 from torch import Tensor
 
 from lit_symrank.datamodules import IntegrandDataModule
-from lit_symrank.datamodules.batches import Batch, BatchDataset
+from lit_symrank.datamodules.batches import Batch, BatchDataset, run_seed
 from lit_symrank.errors import InputError
 from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn import storage
@@ -52,16 +52,16 @@ class RankerModule(LightningModule):
 
     def __init__(
         self,
-        encoder: str = "tree_transformer",
+        encoder: str = "tree_lstm",
         framing: Framing = "ranking",
-        hidden_channels: int = 64,
+        hidden_channels: int = 96,
         num_layers: int = 3,
         num_heads: int = 4,
         feedforward_channels: int = 128,
-        dropout: float = 0.1,
-        threshold: float = 0.3,
-        learning_rate: float = 3e-3,
-        weight_decay: float = 0.1,
+        dropout: float = 0.2,
+        threshold: float = 0.15,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.2,
         methods: list[str] | None = None,
         init_from: str | Path | None = None,
         freeze_encoder: bool = False,
@@ -119,6 +119,8 @@ class RankerModule(LightningModule):
         if not dataset.present.all():
             raise InputError(f"{data.path}: has no method {', '.join(np.array(methods)[~dataset.present])}")
         order = best_fixed_order(dataset.outcomes(rows[:: len(rows) // _FIXED_ORDER_ROWS + 1]))
+        recipe = {name: options[name] for name in ("dropout", "learning_rate", "weight_decay", "freeze_encoder")}
+        recipe |= {"batch_size": data.batch_size, "max_epochs": self.trainer.max_epochs}
         spec = ModelSpec(
             Architecture(**{field.name: options[field.name] for field in fields(Architecture)}),
             methods,
@@ -126,7 +128,7 @@ class RankerModule(LightningModule):
             fixed_order=[methods[number] for number in order],
             trained_tokens=data.corpus.forest.distinct_tokens(rows),
             provenance=data.provenance
-            | {"seed": int(os.environ.get("PL_GLOBAL_SEED", 0))}
+            | {"seed": run_seed(), "recipe": recipe}
             | {package: version(package) for package in ("lit-symrank", "torch")},
         )
         if options["init_from"] is None:

@@ -1,0 +1,26 @@
+import argparse
+from pathlib import Path
+
+from lit_symrank.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ckpt_path", required=True, type=Path, metavar="FILE", help="a checkpoint or an export")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="NAME.safetensors or NAME.onnx; by default the former, beside the checkpoint",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from lit_symrank.api.ranker import Ranker
+
+    output = args.output or args.ckpt_path.with_suffix(".safetensors")
+    ranker = Ranker.load(args.ckpt_path)
+    if output.exists() and output.samefile(args.ckpt_path):
+        raise InputError(f"{output}: is the file being exported; give another --output")
+    ranker.export(output)
+    print(output)
+    return 0
