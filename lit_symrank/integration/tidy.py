@@ -10,7 +10,7 @@ from sympy import Add, Expr, Mul, Rational, S, Symbol, exp
 from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.search import Unsolved, split_constant
-from lit_symrank.integration.methods.shapes import all_kernels, is_rational, substitute, transform
+from lit_symrank.integration.methods.shapes import all_kernels, is_rational, kernels, substitute, transform
 
 MAX_SIZE = 1500
 _QUOTIENTS = (
@@ -26,7 +26,14 @@ def tidy(answer: Expr, x: Symbol) -> Expr:
     size = dag_size(best)
     if not 4 < size <= MAX_SIZE:
         return best
-    rewrites: tuple[Callable[[Expr, Symbol], Expr], ...] = (_arguments, _flattened, _collected, _pulled_out, _products)
+    rewrites: tuple[Callable[[Expr, Symbol], Expr], ...] = (
+        _radicals,
+        _arguments,
+        _flattened,
+        _collected,
+        _pulled_out,
+        _products,
+    )
     for rewrite in rewrites:
         try:
             form = _without_constant(rewrite(best, x), x)
@@ -41,6 +48,17 @@ def _without_constant(e: Expr, x: Symbol) -> Expr:
     terms = Add.make_args(e)
     varying = [term for term in terms if term.has(x)]
     return e if len(varying) == len(terms) else Add(*varying)
+
+
+def _radicals(e: Expr, x: Symbol) -> Expr:
+    """Take positive numbers out of radicals, so that those that differ only by one cancel."""
+    values = {}
+    for kernel in kernels(e, x):
+        if kernel.is_Pow and kernel.base.is_Add and not kernel.exp.has(x):
+            content, base = kernel.base.primitive()
+            if content != 1:
+                values[kernel] = content**kernel.exp * base**kernel.exp
+    return substitute(e, values) if values else e
 
 
 def _arguments(e: Expr, x: Symbol) -> Expr:

@@ -1,11 +1,13 @@
 """The built-in methods, in their fixed order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy
 from sympy import Expr, Symbol
 
 from lit_symrank.integration.methods import (
+    elliptic,
     exponentials,
     hermite,
     hypergeometric,
@@ -91,7 +93,9 @@ _STEPS: tuple[tuple[str, Step, Shape], ...] = (
     ),
     ("wave", exponentials.wave, _with(sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)),
     ("sine_cosine", trigonometric.sine_cosine, _angular),
+    ("angle_elliptic", trigonometric.angle_elliptic, lambda f, x: _angular(f, x) and _has_radical(f, x)),
     ("product_to_sum", exponentials.product_to_sum, _with(sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)),
+    ("angle_identities", rewriting.angle_identities, _angular),
     ("tangent", trigonometric.tangent, _angular),
     ("angle_reduction", trigonometric.angle_reduction, _angular),
     (
@@ -104,6 +108,7 @@ _STEPS: tuple[tuple[str, Step, Shape], ...] = (
     ("identities", rewriting.identities, _with(sympy.exp, sympy.sinc)),
     ("polylogarithms", polylogarithms.polylogarithms, _is_transcendental),
     ("parts", parts.parts, _is_irrational_product),
+    ("elliptic", elliptic.elliptic, _is_radical_product),
     ("hermite", hermite.hermite, lambda f, x: _is_irrational(f, x) and hermite.is_product(f, x)),
     ("conjugates", radicals.conjugates, radicals.has_root_in_sum),
     ("linear_radical", radicals.linear_radical, _has_radical),
@@ -116,11 +121,22 @@ _STEPS: tuple[tuple[str, Step, Shape], ...] = (
     ("apart", rewriting.apart, _is_irrational_product),
     ("risch_norman", norman.risch_norman, _is_irrational),
     ("to_exponentials", rewriting.to_exponentials, _angular),
+    ("exponential_power", substitutions.exponential_power, lambda f, x: _has_exponential(f, x) and _angular(f, x)),
     ("normal_form", rewriting.normal_form, _is_irrational),
+    ("appell", hypergeometric.appell, _is_irrational_product),
 )
-REDUCERS = tuple(Method(name, Reducer(step), applies) for name, step, applies in _STEPS)
+_OWN = tuple(Method(name, Reducer(step), applies) for name, step, applies in _STEPS)
+# Hermite reduction has already done all that these could for a product of powers, so the recursion spares them that.
+_NOT_FOR_PRODUCTS = {"parts", "euler", "apart", "risch_norman", "normal_form"}
+
+
+def _sparing(method: Method) -> Method:
+    return replace(method, applies=lambda f, x: method.applies(f, x) and not hermite.is_product(f, x))
+
+
+REDUCERS = tuple(_sparing(method) if method.name in _NOT_FOR_PRODUCTS else method for method in _OWN)
 BUILT_IN: tuple[Method, ...] = (
-    *REDUCERS,
+    *_OWN,
     Method("trigonometric_substitution", Reducer(inverses.trigonometric_substitution), _has_quadratic_root),
     *stock.METHODS,
 )

@@ -106,6 +106,11 @@ class Field:
     def generator(self, index: int) -> Frac:
         return Frac(self.context.gen(index))
 
+    def holds(self, e: Expr) -> bool:
+        """Whether `e` is a rational function of the generators."""
+        orders = Field(self.symbol, e)._orders
+        return all(key in self._orders and self._orders[key] % order == 0 for key, order in orders.items())
+
     def adjoin(self, symbol: Expr, square: Expr) -> int:
         """Declare a generator to be a square root, and give its index."""
         index = self.generators.index(symbol)

@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import combinations
 from math import prod
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol, ceiling, exp, log
+from sympy import Add, Dummy, Expr, Mul, S, Symbol, ceiling, log
 
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.fractions import Frac
-from lit_symrank.integration.methods.search import Unsolved, antiderivative
+from lit_symrank.integration.methods.search import Unsolved, antiderivative, equivalent
 from lit_symrank.integration.methods.shapes import is_exponential, is_power, is_rational, kernels, smallest
 
 # One more generator in every Product's field, for a substitution's new variable.
@@ -195,6 +195,6 @@ def hermite(f: Expr, x: Symbol) -> Expr:
     try:
         return done + Add(*(antiderivative(product.times(piece), x) for piece in pieces))
     except Unsolved:
-        if not reduction.integrated or len(pieces) < 2:
+        if not reduction.integrated:
             raise
-        return done + antiderivative(product.times(reduction.remainder), x)
+        return done + equivalent(product.times(reduction.remainder), x)

@@ -1,22 +1,13 @@
 """A power of x times binomials or an exponential in x**n, as hypergeometric and incomplete gamma functions."""
 
+from functools import partial
+
 from sympy import Add, Expr, Mul, S, Symbol, appellf1, cos, exp, expint, hyper, log, sin
 
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.search import Unsolved, first, new_variable, split_constant
-from lit_symrank.integration.methods.shapes import degree, is_exponential, is_power, substitute
+from lit_symrank.integration.methods.shapes import degree, is_exponential, monomial_degree, substitute
 from lit_symrank.integration.methods.square_roots import normalised
-
-
-def _monomial(e: Expr, x: Symbol) -> Expr | None:
-    """m, if `e` is x**m times something constant on each side of zero."""
-    if e == x or not e.has(x):
-        return S.One if e == x else S.Zero
-    if is_power(e, x):
-        inner = _monomial(e.base, x)
-        return None if inner is None else inner * e.exp
-    powers = [_monomial(arg, x) for arg in e.args] if e.is_Mul else [None]
-    return None if None in powers else Add(*powers)
 
 
 def _binomial(e: Expr, x: Symbol) -> tuple[Expr, Expr, Expr]:
@@ -24,42 +15,47 @@ def _binomial(e: Expr, x: Symbol) -> tuple[Expr, Expr, Expr]:
     for form in (lambda: e, e.expand):
         constant, term = form().as_independent(x, as_Add=True)
         term = factored(term, x) if term.is_Add else term
-        if (n := _monomial(term, x)) not in (None, 0):
+        if (n := monomial_degree(term, x)) not in (None, 0):
             return constant, term, n
     raise Unsolved
 
 
 def hypergeometric(f: Expr, x: Symbol) -> Expr:
+    """Series in one variable."""
+    return _about_centres(f, x, 1)
+
+
+def appell(f: Expr, x: Symbol) -> Expr:
+    """Appell's series in two variables, for two binomials."""
+    return _about_centres(f, x, 2)
+
+
+def _about_centres(f: Expr, x: Symbol, count: int) -> Expr:
     """Try the series about zero, then about the root or vertex of each base."""
     bases = [factor.as_base_exp() for factor in Mul.make_args(f)]
     centres = []
-    for base, _ in sorted(bases, key=lambda pair: bool(pair[1].is_Integer)):
+    for base, _ in sorted(bases, key=lambda pair: (bool(pair[1].is_Integer), pair[1].as_coeff_Add()[0] <= -1)):
         if degree(base, x) in (1, 2):
             field = Field(x, base)
             p = field(base)
             centres.append(field.constant(-p[p.degree - 1] / (p.lead * p.degree)))
-    return first(*(lambda centre=centre: _about(f, x, centre) for centre in dict.fromkeys([S.Zero, *centres])))  # type: ignore[misc]
+    return first(*(partial(_about, f, x, centre, count) for centre in dict.fromkeys([S.Zero, *centres])))
 
 
-def _about(f: Expr, x: Symbol, centre: Expr) -> Expr:
+def _about(f: Expr, x: Symbol, centre: Expr, count: int) -> Expr:
     if centre == 0:
-        return _series(f, x)
+        return _series(f, x, count)
     u = new_variable(x)
-    shifted = [
-        factor.func(normalised(substitute(factor.args[0], {x: u + centre}), u), *factor.args[1:])
-        if is_power(factor, x)
-        else substitute(factor, {x: u + centre})
-        for factor in Mul.make_args(f)
-    ]
-    constant, g = split_constant(Mul(*shifted), u)
-    return constant * normalised(substitute(_series(g, u), {u: x - centre}), x)
+    constant, g = split_constant(Mul(*(normalised(substitute(e, {x: u + centre}), u) for e in Mul.make_args(f))), u)
+    answer = substitute(_series(g, u, count), {u: x - centre})
+    return constant * Mul(*(normalised(factor, x) for factor in Mul.make_args(answer)))
 
 
-def _series(f: Expr, x: Symbol) -> Expr:
+def _series(f: Expr, x: Symbol, count: int) -> Expr:
     m, monomials, binomials, others = S.Zero, [], [], []
     for factor in Mul.make_args(f):
         base, p = factor.as_base_exp()
-        if (power := _monomial(factor, x)) is not None:
+        if (power := monomial_degree(factor, x)) is not None:
             m += power
             monomials.append(factor)
         elif is_exponential(factor, x) or factor.func in (sin, cos):
@@ -69,9 +65,11 @@ def _series(f: Expr, x: Symbol) -> Expr:
         else:
             raise Unsolved
     front = x * Mul(*monomials)
-    if len(others) == 1 and not binomials:
+    if others and all(is_exponential(factor, x) for factor in others):
+        others = [exp(Add(*(factor.exp * log(factor.base) for factor in others)))]
+    if len(others) == count == 1 and not binomials:
         return _confluent(others[0], x, m, front)
-    if others or not 0 < len(binomials) <= 2 or len({n for *_, n in binomials}) > 1:
+    if others or len(binomials) != count or len({n for *_, n in binomials}) > 1:
         raise Unsolved
     s = factored((m + 1) / binomials[0][-1], x)
     if (s.is_Integer and s <= 0) or any(a == 0 for _, _, a, _, _ in binomials):

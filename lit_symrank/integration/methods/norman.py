@@ -3,16 +3,17 @@
 from itertools import product
 from math import prod
 
-from sympy import Add, Expr, Symbol, log
+from sympy import Add, Ei, Expr, Symbol, erf, erfi, exp, li, log, pi, sqrt
 
 from lit_symrank.integration.methods.angles import COSINE, SINE, is_angular, one_angle
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.fractions import Frac, Polynomial
 from lit_symrank.integration.methods.hermite import SPARE
-from lit_symrank.integration.methods.search import Unsolved
-from lit_symrank.integration.methods.shapes import all_kernels, derivative
+from lit_symrank.integration.methods.search import Unsolved, spend
+from lit_symrank.integration.methods.shapes import all_kernels, any_root, derivative, looks_negative
 
 MAX_MONOMIALS = 700
+MAX_TERMS = 3000
 MAX_GENERATORS = 8
 
 
@@ -69,22 +70,43 @@ def risch_norman(f: Expr, x: Symbol) -> Expr:
         logs.append(p)
     for slope in space.slopes:
         logs += [p for p, _ in space.factors(slope.den) if p not in logs]
+    extras = [(space.diff(p) / p, log(field.shape(p))) for p in logs] + _special_functions(space, logs)
     limits = {index: order - 1 for index, order, _ in field.relations}
     needed = [max(g.num.degrees()[i] - g.den.degrees()[i], 0) + below.num.degrees()[i] for i in space.indices]
     for extra in (1, 2):
         bounds = [limits.get(i, int(n) + extra) for i, n in zip(space.indices, needed, strict=True)]
         if prod(bound + 1 for bound in bounds) > MAX_MONOMIALS:
             break
-        if (answer := _solve(space, below, logs, bounds)) is not None:
+        if (answer := _solve(space, below, extras, bounds)) is not None:
             return answer
     raise Unsolved
 
 
-def _solve(space: _DifferentialField, below: Frac, logs: list[Frac], bounds: list[int]) -> Expr | None:
-    """Gaussian elimination on whole polynomials. Powers of SPARE stand for the logarithms in a combination."""
+def _special_functions(space: _DifferentialField, factors: list[Frac]) -> list[tuple[Frac, Expr]]:
+    """The integrals Ei, li and erf that the generators suggest, each with its derivative."""
+    field, found = space.field, []
+    for index in space.indices:
+        generator, value = field.generators[index], field.generator(index)
+        if generator.func not in (log, exp) or not field.holds(generator.args[0]):
+            continue
+        inner = field(generator.args[0])
+        if generator.func is log and value in factors:
+            found.append((space.diff(inner) / value, li(generator.args[0])))
+        elif generator.func is exp:
+            if any(p in factors for p, _ in space.factors(inner.num)):
+                found.append((value * space.diff(inner) / inner, Ei(generator.exp)))
+            if inner.powers() == [2] and not any(map(inner[2].depends_on, space.indices)):
+                lead = field.expr(inner[2])
+                function, root = (erf, any_root(-lead)) if looks_negative(lead) else (erfi, any_root(lead))
+                found.append((value, sqrt(pi) * function(root * field.symbol) / (2 * root)))
+    return found
+
+
+def _solve(space: _DifferentialField, below: Frac, extras: list[tuple[Frac, Expr]], bounds: list[int]) -> Expr | None:
+    """Gaussian elimination on whole polynomials. Powers of SPARE stand for the `extras` in a combination."""
     field, tag, count = space.field, space.field(SPARE), len(space.indices)
     rate = space.diff(below) / below
-    log_slopes = [space.diff(p) / p * below for p in logs]
+    log_slopes = [slope * below for slope, _ in extras]
     target = space.integrand * below
     common = field.one
     for term in (target, rate, *space.slopes, *log_slopes, *(radicand for _, _, radicand in field.relations)):
@@ -102,6 +124,9 @@ def _solve(space: _DifferentialField, below: Frac, logs: list[Frac], bounds: lis
         """The combination whose derivative is zero; or None, and `value` becomes a pivot."""
         value = field.reduce(value)
         while value:
+            spend((10 + value.terms + combination.terms) / 500)
+            if value.terms > MAX_TERMS:
+                raise Unsolved
             key = tuple(map(int, value.num.monomial(0)[:count]))
             lead = Frac(value.num // field.context.term(1, key + (0,) * (len(field.generators) - count)), value.den)
             if key not in pivots:
@@ -118,5 +143,5 @@ def _solve(space: _DifferentialField, below: Frac, logs: list[Frac], bounds: lis
     terms = []
     for marker, weight in field.by_generators(solution, [field.generators.index(SPARE)]):
         k = 0 if marker == 1 else int(marker.as_base_exp()[1])
-        terms.append(field.constant(weight) * log(field.shape(logs[k - 1])) if k else field.constant(weight / below))
+        terms.append(field.constant(weight) * extras[k - 1][1] if k else field.constant(weight / below))
     return Add(*terms)

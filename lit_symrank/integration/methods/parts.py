@@ -73,6 +73,8 @@ def _survives(kernel: Expr, x: Symbol) -> bool:
 def _differentiating(u: Expr, f: Expr, x: Symbol) -> Expr:
     v = antiderivative(split_product(f, [u])[1], x)
     base, n = u.as_base_exp()
+    if n > 1 and any(isinstance(k, SIMPLIFYING) and not base.has(k) for k in kernels(v, x)):
+        raise Unsolved
     slope = n * base ** (n - 1) * normalised(derivative(base, x), x)
     terms, again = [], S.One
     for term in Add.make_args(v):

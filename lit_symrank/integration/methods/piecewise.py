@@ -4,7 +4,7 @@ Those parts are integrated as constants. The steps that this leaves in the answe
 """
 
 import sympy
-from sympy import Add, Dummy, Expr, Heaviside, Mul, Piecewise, S, Symbol, floor, log, sign
+from sympy import Dummy, Expr, Heaviside, Mul, Piecewise, S, Symbol, floor, log, sign
 
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.search import Unsolved, antiderivative

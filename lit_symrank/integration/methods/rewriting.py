@@ -3,6 +3,8 @@
 import sympy
 from sympy import Add, Expr, I, Mul, S, Symbol, exp, log, sqrt
 
+from lit_symrank.integration.methods.angles import COSINE, SINE, one_angle
+from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.hermite import Product
 from lit_symrank.integration.methods.roots import partial_fractions
 from lit_symrank.integration.methods.search import Unsolved, antiderivative
@@ -13,6 +15,7 @@ from lit_symrank.integration.methods.shapes import (
     is_power,
     is_rational,
     kernels,
+    smallest,
     split_product,
     substitute,
 )
@@ -72,7 +75,7 @@ def identities(f: Expr, x: Symbol) -> Expr:
     for kernel in all_kernels(f, x):
         if kernel.func is exp:
             n, inner = kernel.exp.as_independent(x, as_Add=False)
-            if isinstance(inner, INVERSE):
+            if isinstance(inner, INVERSE) and (inner.func not in (sympy.atan, sympy.acot) or n.has(I)):
                 values[kernel] = _exponential_of(inner, n)
             elif inner.func is log:
                 values[kernel] = inner.args[0] ** n
@@ -92,6 +95,23 @@ def to_exponentials(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     g = as_exponentials(f, x, CIRCULAR)
     if any(factor.as_base_exp()[1].is_negative and factor.has(exp) for factor in Mul.make_args(g)):
+        raise Unsolved
+    return antiderivative(g, x)
+
+
+def angle_identities(f: Expr, x: Symbol) -> Expr:
+    """Write the functions of an angle with its sine and cosine, and cancel, where x also stands outside them."""
+    angle = one_angle(f, x)
+    waves, rest = split_product(angle.integrand, [e for e in Mul.make_args(angle.integrand) if not e.has(x)])
+    if rest == 1 or rest.has(SINE, COSINE):
+        raise Unsolved
+    forms = []
+    for main, other in ((SINE, COSINE), (COSINE, SINE)):
+        field = Field(main, waves, other)
+        field.adjoin(other, angle.circle.square(other))
+        forms += [field.expr(field(waves)), field.constant(field(waves))]
+    polynomials = [form for form in forms if form.is_polynomial(SINE, COSINE)]
+    if not polynomials or f == (g := angle.restore(smallest(*polynomials)) * rest):
         raise Unsolved
     return antiderivative(g, x)
 

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
+from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.registry import Method
 
 MAX_DEPTH = 14
-MAX_STEPS = 500
+MAX_EFFORT = 500
+# One unit of effort is a sub-integral of this many nodes, or about a millisecond.
+NODES_PER_EFFORT = 20
 
 Step = Callable[[Expr, Symbol], Expr]
 
@@ -18,8 +21,12 @@ class Unsolved(Exception):
     """Raised by a step that cannot go on, and by `antiderivative` when no step can."""
 
 
+class Hopeless(Unsolved):
+    """Raised by a step whose reduced integral was as good as the original, so that no other step is tried."""
+
+
 class _Exhausted(Exception):
-    """The search has taken all its steps. Unlike Unsolved, no step recovers from it."""
+    """The search has spent all its effort. Unlike Unsolved, no step recovers from it."""
 
 
 @dataclass(frozen=True)
@@ -52,14 +59,12 @@ class _Search:
     # None marks an integral that failed or is still open, which is also what stops a cycle.
     memo: dict[tuple[Expr, Symbol], Expr | None] = field(default_factory=dict)
     depth: int = 0
-    steps: int = 0
+    effort: float = 0
 
     def solve(self, f: Expr, x: Symbol) -> Expr | None:
         if (f, x) in self.memo or self.depth >= MAX_DEPTH:
             return self.memo.get((f, x))
-        self.steps += 1
-        if self.steps > MAX_STEPS:
-            raise _Exhausted
+        spend(1 + dag_size(f) / NODES_PER_EFFORT)
         self.memo[f, x] = None
         self.depth += 1
         try:
@@ -73,6 +78,8 @@ class _Search:
             if isinstance(method.solve, Reducer) and method.applies(f, x):
                 try:
                     answer = method.solve.step(f, x)
+                except Hopeless:
+                    return None
                 except (Unsolved, ZeroDivisionError):
                     continue
                 if not answer.has(S.NaN, S.ComplexInfinity):
@@ -81,6 +88,22 @@ class _Search:
 
 
 _search: ContextVar[_Search] = ContextVar("search")
+
+
+def spend(effort: float) -> None:
+    """Count work against the search's limit. Counting, unlike a clock, gives the same answer on every machine."""
+    search = _search.get()
+    search.effort += effort
+    if search.effort > MAX_EFFORT:
+        raise _Exhausted
+
+
+def equivalent(f: Expr, x: Symbol) -> Expr:
+    """`antiderivative`, for an integral that no method could find harder than the one it came from."""
+    try:
+        return antiderivative(f, x)
+    except Unsolved:
+        raise Hopeless from None
 
 
 def split_constant(f: Expr, x: Symbol) -> tuple[Expr, Expr]:

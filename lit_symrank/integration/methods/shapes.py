@@ -71,6 +71,17 @@ def degree(e: Expr, x: Symbol) -> int | None:
     return None if len(degrees) < len(e.args) else (max if e.is_Add else sum)(degrees)
 
 
+def monomial_degree(e: Expr, x: Symbol) -> Expr | None:
+    """m, if `e` is x**m times something constant on each side of zero."""
+    if e == x or not e.has(x):
+        return S.One if e == x else S.Zero
+    if is_power(e, x):
+        inner = monomial_degree(e.base, x)
+        return None if inner is None else inner * e.exp
+    powers = [monomial_degree(arg, x) for arg in e.args] if e.is_Mul else [None]
+    return None if None in powers else Add(*powers)
+
+
 def linear(e: Expr, x: Symbol) -> tuple[Expr, Expr] | None:
     """(a, b) if `e` is a + b*x."""
     if degree(e, x) != 1:

@@ -26,20 +26,36 @@ def square_root(f: Expr, x: Symbol) -> Expr:
 
 
 def integrate_square_root(product: Product) -> Expr:
-    field, square, x = product.field, product.square, product.field.symbol
+    field, square = product.field, product.square
     if product.exponentials or (product.branches and (square is None or square.degree > 2)):
         raise Unsolved
     reduction = product.reduce()
     done = product.sum_times(reduction.integrated)
     if square is None or square.degree == 0:
         return done + product.times(field.one) * logarithmic_part(field, reduction.poles)
+    lines = [p for p, _ in product.branches if p.degree == 1]
     if square.degree == 1:
-        rest = reduction.remainder.at((field.x**2 - square[0]) / square[1]) * 2 / square[1]
-        return done + substitute(antiderivative(field.expr(rest), x), {x: product.root})
+        return done + _by_quotient(product, reduction.remainder, square, field.one)
+    if lines and any(written is not None for _, _, written in product.powers):
+        # A sine passes through its roots at 1 and -1, so the pole of t goes to the other root.
+        line = min(lines, key=lambda p: p in (field.x - 1, field.x + 1))
+        return done + _by_quotient(product, reduction.remainder, square, line)
     terms = [_pole(product, square, top, p) for top, p in reduction.poles]
     if reduction.polynomial:
         terms.append(field.constant(reduction.polynomial) * _reciprocal(product, square))
-    return Add(done, *terms)
+    forms = [Add(*terms)]
+    if lines and reduction.remainder and all(p.degree == 1 for _, p in reduction.poles):
+        forms.append(_by_quotient(product, reduction.remainder, square, lines[-1]))
+    return done + smallest(*forms)
+
+
+def _by_quotient(product: Product, remainder: Frac, square: Frac, below: Frac) -> Expr:
+    """The integral of remainder/y by t = y/below, whose square is above/below with both linear."""
+    field, above = product.field, square / below
+    t = field.x
+    value = (t**2 * below[0] - above[0]) / (above[1] - t**2 * below[1])
+    reduced = (remainder * below * 2 / (above[1] * below[0] - above[0] * below[1])).at(value)
+    return substitute(antiderivative(field.expr(reduced), field.symbol), {field.symbol: product.times(above)})
 
 
 def _arctangent(product: Product, t: Frac, k: Frac, square: Frac) -> Expr:

@@ -1,6 +1,6 @@
 """Substitutions suggested by the integrand: a subexpression, a power of x, or an exponential."""
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, log
+from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, log, powsimp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
@@ -8,8 +8,9 @@ from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.hermite import SPARE
 from lit_symrank.integration.methods.radicals import as_function_of, inverse_of
-from lit_symrank.integration.methods.search import Unsolved, antiderivative, new_variable
+from lit_symrank.integration.methods.search import Unsolved, antiderivative, equivalent, new_variable
 from lit_symrank.integration.methods.shapes import (
+    CIRCULAR,
     all_kernels,
     common_unit,
     degree,
@@ -20,6 +21,7 @@ from lit_symrank.integration.methods.shapes import (
     linear,
     looks_negative,
     multiple,
+    split_product,
     substitute,
     transform,
 )
@@ -49,6 +51,8 @@ def derivative_divides(f: Expr, x: Symbol) -> Expr:
     u = new_variable(x)
     for g in _candidates(f, x):
         reduced = _in_terms_of(f, x, g)
+        if reduced is not None and degree(g, x) == 1:
+            return substitute(equivalent(substitute(reduced, {SPARE: u}), u), {u: g})
         if reduced is not None:
             try:
                 return substitute(antiderivative(substitute(reduced, {SPARE: u}), u), {u: g})
@@ -132,7 +136,7 @@ def power_substitution(f: Expr, x: Symbol) -> Expr:
     if any(kernel.is_Pow and kernel.base == x and kernel.exp.has(x) for kernel in all_kernels(f, x)):
         raise Unsolved
     answer = antiderivative(u ** (power - 1) * transform(rest, forward) / n, u)
-    return _restore_logarithm(answer, u, x**n, n * log(x) if not n.is_even else None, rest.has(log))
+    return _restore_logarithm(answer, u, x**n, n * log(x) if x.is_Dummy or not n.is_even else None, rest.has(log))
 
 
 def _restore_logarithm(answer: Expr, u: Symbol, value: Expr, logarithm: Expr | None, is_given: bool) -> Expr:
@@ -211,3 +215,17 @@ def exponential_substitution(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     answer = antiderivative(normalised(g / (u * rate), u), u)
     return _restore_logarithm(answer, u, value, rate * x, g.has(log))
+
+
+def exponential_power(f: Expr, x: Symbol) -> Expr:
+    """An exponential times a function of sines and cosines, as u**m times a function of u = exp(i*x)."""
+    front, rest = split_product(f, [k for k in Mul.make_args(f) if is_exponential(k, x) and linear(k.exp, x)])
+    u = new_variable(x)
+    g, value, rate = in_one_exponential(as_exponentials(rest, x, CIRCULAR), x, u)
+    if front == 1 or g.has(x):
+        raise Unsolved
+    m = Add(*(derivative(k.exp, x) * log(k.base) for k in Mul.make_args(front))) / rate
+    answer = antiderivative(u ** (m - 1) * normalised(g, u), u)
+    # Dividing by u**m leaves no power of u that could cross a branch cut as u goes round the circle.
+    terms = (powsimp(term / u**m, combine="exp") for term in Add.make_args(answer))
+    return front / rate * substitute(Add(*terms), {u: value})

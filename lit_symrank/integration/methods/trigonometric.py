@@ -1,16 +1,19 @@
 """Functions of one angle, circular or hyperbolic: u = sin, cos or tan, and the Weierstrass substitution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from sympy import Add, Expr, I, Mul, S, Symbol, asin, asinh, atan, atanh, log, pi, sqrt
 
 from lit_symrank.integration.methods.angles import COSINE, SINE, Angle, only_angle
-from lit_symrank.integration.methods.elliptic import half_angle_elliptic
+from lit_symrank.integration.methods.elliptic import Amplitude, Z, branch_points, even_and_odd, legendre
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.fractions import Frac
-from lit_symrank.integration.methods.hermite import Product, is_product
+from lit_symrank.integration.methods.hermite import Product
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, first, new_variable, scaled, split_constant
 from lit_symrank.integration.methods.shapes import (
+    INVERSE,
     all_kernels,
     any_root,
     degree,
@@ -18,6 +21,7 @@ from lit_symrank.integration.methods.shapes import (
     is_radical,
     is_rational,
     kernels,
+    monomial_degree,
     smallest,
     split_product,
     substitute,
@@ -114,38 +118,77 @@ def _restore(angle: Angle, halves: _Halves, answer: Expr) -> Expr:
 def angle_reduction(f: Expr, x: Symbol) -> Expr:
     """u = sin or cos for any integrand, with the other one carried along as a square root that has its own sign."""
     angle = only_angle(f, x)
-    natural = [halves for halves in _orientations(angle) if halves.is_natural or kernels(halves.even, halves.main)]
-    for halves in natural:
-        try:
-            even = _even_part(angle, halves, x)
-            odd = _in_variable(halves.odd, halves.main, x) if halves.odd != 0 else S.Zero
-        except Unsolved:
-            continue
-        return _restore(angle, halves, odd) + even
-    return _fractional_powers(angle, x)
+    return first(
+        partial(_by_halves, angle, x, _elementary_part),
+        partial(_fractional_powers, angle, x, SINE, COSINE),
+        partial(_fractional_powers, angle, x, COSINE, SINE),
+        partial(_by_halves, angle, x, _by_square_root),
+    )
 
 
-def _even_part(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
-    if halves.even == 0:
-        return S.Zero
-    if not is_product(halves.even, halves.main):
-        return _by_square_root(angle, halves, x)
+def angle_elliptic(f: Expr, x: Symbol) -> Expr:
+    """Elliptic integrals whose amplitude follows the angle, so that they have no jumps."""
+    return _by_halves(only_angle(f, x), x, _elliptic_part)
+
+
+def _by_halves(angle: Angle, x: Symbol, even_part: Callable[[Angle, _Halves, Symbol], Expr]) -> Expr:
+    for halves in _orientations(angle):
+        if halves.even != 0 and (halves.is_natural or kernels(halves.even, halves.main)):
+            try:
+                even = even_part(angle, halves, x)
+                return even + _restore(angle, halves, _in_variable(halves.odd, halves.main, x))
+            except Unsolved:
+                continue
+    raise Unsolved
+
+
+def _elementary_part(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
     product = Product(halves.even, halves.main, root=(halves.other, halves.square))
     if len(product.powers) == 1 and not product.exponentials:
         return _rational_even_part(angle, halves, product, x)
-    circular = angle.circle.sign == 1
+    return _restore(angle, halves, integrate_square_root(product))
 
-    def algebraic() -> Expr:
-        return _restore(angle, halves, integrate_square_root(product))
 
-    def elliptic() -> Expr:
-        if not circular and halves.main == SINE:
+def _elliptic_part(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
+    main, other, sign = halves.main, halves.other, angle.circle.sign
+    product = Product(halves.even, main, root=(other, halves.square))
+    field, roots = product.field, branch_points(product)
+    ends = (I, -I) if sign == -1 and main == SINE else (S.One, S.NegativeOne)
+    others = [root for root in roots if root not in ends]
+    if len(others) != len(roots) - 2:
+        raise Unsolved
+    reduction = product.reduce()
+    done, rest = product.sum_times(reduction.integrated), reduction.remainder
+    # With this angle, which is imaginary for hyperbolic functions, main/ends[0] is a sine or a cosine.
+    unit = S.One if sign == 1 else I
+    theta, turn = unit * angle.value, unit * angle.slope / (_speed(angle, main) * other)
+    if len(others) == 2 and sum(others) == 0:
+        rest, odd = even_and_odd(rest, field.x)
+        if odd:
             raise Unsolved
-        phase = angle.value - pi / 2 if halves.main == SINE else angle.value if circular else I * angle.value
-        done, rest = half_angle_elliptic(product, halves.other, phase / 2)
-        return _restore(angle, halves, done) + scaled(1 / angle.slope / (1 if circular else I), angle.restore(rest))
+        k = ends[0] ** -2
+        phase = 0 if main == SINE else pi / 2
+        amplitude = Amplitude(theta + phase, turn, k * main**2, sqrt(Z / k), factored(1 / (k * others[0] ** 2), main))
+    elif ends[0] == 1:
+        amplitude = _half_amplitude(theta - (pi / 2 if main == SINE else 0), turn, main, other * unit, others)
+    else:
+        raise Unsolved
+    return _restore(angle, halves, done + (legendre(product, rest, amplitude) if rest else 0))
 
-    return first(algebraic, elliptic, lambda: _by_square_root(angle, halves, x))
+
+def _half_amplitude(theta: Expr, turn: Expr, cosine: Symbol, sine: Expr, roots: list[Expr]) -> Amplitude:
+    """The angle with tangent k*tan(theta/2), where k sends the first of two `roots` to infinity."""
+    if len(roots) == 1:
+        return Amplitude(theta / 2, turn / 2, (1 - cosine) / 2, 1 - 2 * Z, factored(2 / (1 - roots[0]), cosine))
+    first_root, second = sorted(roots, key=lambda root: root == 0)
+    k2 = factored((first_root + 1) / (first_root - 1), cosine)
+    k, below = sqrt(k2), 1 + cosine + k2 * (1 - cosine)
+    square = factored(k2 * (1 - cosine) / below, cosine)
+    sine = -sine if cosine == SINE else sine
+    angle = theta / 2 + atan((k - 1) * sine / (1 + k + (1 - k) * cosine))
+    inverse = (k2 - Z * (k2 + 1)) / (k2 + Z * (1 - k2))
+    m = factored(1 / substitute(square, {cosine: second}), cosine)
+    return Amplitude(angle, turn * k * factored(1 / below, cosine), square, inverse, m)
 
 
 def _by_square_root(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
@@ -153,7 +196,8 @@ def _by_square_root(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
     main, other, square = halves.main, halves.other, halves.square
     answer = _in_variable(halves.even / sqrt(square), main, x)
     roots = [k for k in all_kernels(answer, main) if is_radical(k) and k.base == square]
-    if halves.even.has(sqrt(square), 1 / sqrt(square)) or any(k.exp.q != 2 for k in roots):
+    is_elementary = all(is_power(k, main) or isinstance(k, (log, *INVERSE)) for k in all_kernels(answer, main))
+    if not is_elementary or halves.even.has(sqrt(square), 1 / sqrt(square)) or any(k.exp.q != 2 for k in roots):
         return _restore(angle, halves, scaled(other / sqrt(square), answer))
     values = {k: other ** (2 * k.exp) for k in roots}
     values[(asin if angle.circle.sign == 1 else asinh)(main)] = _speed(angle, main) * x
@@ -193,19 +237,22 @@ def _reciprocal_of_linear(angle: Angle, halves: _Halves, field: Field, p: Frac, 
     return x / root + _restore(angle, halves, 2 * atan(b * other / (a + root + b * main)) / root)
 
 
-def _fractional_powers(angle: Angle, x: Symbol) -> Expr:
-    """sin**m * cos**n with neither power whole: all but one cos is a power of 1 - sin**2, up to a constant."""
-    factors = [factor for factor in Mul.make_args(angle.integrand) if factor.is_Pow and factor.base == COSINE]
-    if not factors:
+def _fractional_powers(angle: Angle, x: Symbol, main: Symbol, other: Symbol) -> Expr:
+    """A fractional power of `other` is a power of its square, which is in `main`, up to a constant."""
+    exponents = {
+        factor: n
+        for factor in Mul.make_args(angle.integrand)
+        if kernels(factor, other) and not factor.has(main) and (n := monomial_degree(factor, other)) is not None
+    }
+    if not exponents:
         raise Unsolved
-    powers, rest = split_product(angle.integrand, factors)
-    square = angle.circle.square(COSINE)
-    stand_in = square ** ((Add(*(factor.exp for factor in factors)) - 1) / 2)
-    halves = _halves(rest * COSINE, SINE, COSINE, square)
-    if halves.even != 0 or not kernels(powers, COSINE):
-        raise Unsolved
-    answer = _in_variable(halves.odd * stand_in, SINE, x) * powers / (COSINE * stand_in)
-    return angle.restore(substitute(answer, {square: COSINE**2})) / angle.slope
+    powers, rest = split_product(angle.integrand, list(exponents))
+    square, n, terms = angle.circle.square(other), Add(*exponents.values()), []
+    halves = _halves(rest, main, other, square)
+    for part, k in ((halves.even, 1), (halves.odd, 0)):
+        stand_in = square ** ((n - k) / 2)
+        terms.append(scaled(powers / (other**k * stand_in), _in_variable(part * stand_in, main, x)))
+    return scaled(1 / _speed(angle, main), angle.restore(substitute(Add(*terms), {square: other**2})))
 
 
 def tangent(f: Expr, x: Symbol) -> Expr:
