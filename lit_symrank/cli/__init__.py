@@ -25,6 +25,9 @@ COMMANDS = {
     "export": "write a checkpoint as one small file, or as ONNX",
     "report": "write an HTML page that compares runs",
     "sweep": "run a grid sweep file on this machine, without W&B",
+    "integrate": "integrate an expression and verify the answer",
+    "generate": "make integrands to label",
+    "label": "run every method on every integrand of a file",
 }
 
 _NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)
