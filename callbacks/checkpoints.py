@@ -54,40 +54,38 @@ class Checkpoints(Checkpoint):
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.ckpt_path is not None:
-            self.best_score = trainer.strategy.broadcast(
-                self._carry_over_best(trainer) if trainer.is_global_zero else 0
-            )
+            self.best_score = trainer.strategy.broadcast(self._carry_over(trainer) if trainer.is_global_zero else 0)
 
-    def _carry_over_best(self, trainer: Trainer) -> float:
-        """A resumed run has a new folder; its best checkpoint so far comes along, if it is still beside the last."""
-        earlier = Path(str(trainer.ckpt_path)).with_name(BEST)
-        if not earlier.exists() or read_checkpoint(earlier).get("global_step") != self.best_step:
+    def _carry_over(self, trainer: Trainer) -> float:
+        """Copy into a resumed run's new folder its starting point, and the best before it if that is still there."""
+        resumed, folder = Path(str(trainer.ckpt_path)), Path(trainer.default_root_dir)
+        _copy(resumed, folder / LAST)
+        best = resumed.with_name(BEST)
+        if not best.exists() or read_checkpoint(best).get("global_step") != self.best_step:
             return -math.inf
-        with atomic_path(Path(trainer.default_root_dir) / BEST) as scratch:
-            shutil.copyfile(earlier, scratch)
+        _copy(best, folder / BEST)
         return self.best_score
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        last = Path(trainer.default_root_dir) / LAST
         if trainer.ckpt_path is None:
-            trainer.save_checkpoint(last)
-        elif trainer.is_global_zero:
-            with atomic_path(last) as scratch:
-                shutil.copyfile(trainer.ckpt_path, scratch)
+            trainer.save_checkpoint(Path(trainer.default_root_dir) / LAST)
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if trainer.state.fn != "fit" or trainer.sanity_checking:
+            return
+        if (score := float(trainer.callback_metrics[MONITOR])) >= self.best_score:
+            self.best_score, self.best_step = score, trainer.global_step
+            trainer.save_checkpoint(Path(trainer.default_root_dir) / BEST)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        folder = Path(trainer.default_root_dir)
-        # Without a validation score the latest weights are the best we know.
-        score = float(trainer.callback_metrics.get(MONITOR, -math.inf))
-        if not score < self.best_score:
-            self.best_score, self.best_step = score, trainer.global_step
-            trainer.save_checkpoint(folder / BEST)
-        trainer.save_checkpoint(folder / LAST)
+        trainer.save_checkpoint(Path(trainer.default_root_dir) / LAST)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         best = Path(trainer.default_root_dir) / BEST
+        if self.best_score == -math.inf:  # nothing was validated, so the latest weights are the best we know
+            trainer.save_checkpoint(best)
         for logger in trainer.loggers:
-            if isinstance(logger, WandbLogger) and trainer.is_global_zero and best.exists():
+            if isinstance(logger, WandbLogger) and trainer.is_global_zero:
                 logger.experiment.log_artifact(str(best), name=f"model-{logger.experiment.id}", type="model")
 
 
@@ -97,3 +95,8 @@ class EpochSeed(Callback):
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         entropy = [run_seed(), trainer.current_epoch, trainer.global_rank]
         torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+
+
+def _copy(source: Path, target: Path) -> None:
+    with atomic_path(target) as scratch:
+        shutil.copyfile(source, scratch)

@@ -11,6 +11,10 @@ from lit_symrank.datamodules.batches import Batch
 class Throughput(Callback):
     """Logs each epoch's `train/rows_per_second` over all processes: batching and the optimiser, but not validation."""
 
+    def __init__(self) -> None:
+        self._began = self._latest = 0.0
+        self._rows = 0
+
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._began = self._latest = time.perf_counter()
         self._rows = 0

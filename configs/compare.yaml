@@ -10,4 +10,4 @@ data:
 trainer:
   max_epochs: -1
 budget:
-  seconds: 110
+  seconds: 100

@@ -42,6 +42,7 @@ def run(arguments: Sequence[str]) -> None:
     # Lightning's hints on worker counts and logging intervals do not apply to batches cut from arrays in memory.
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", "LightningCLI's args parameter|.*LeafSpec")
+    os.environ.setdefault("JSONARGPARSE_DEPRECATION_WARNINGS", "off")  # they are addressed to Lightning
     subcommand_options = {"exit_on_error": False}
     try:
         RankerCLI(
@@ -124,6 +125,12 @@ class RankerCLI(LightningCLI):
         if not trainer.is_global_zero:
             logging.getLogger("lit_symrank").setLevel(logging.ERROR)
         return trainer
+
+    def instantiate_classes(self) -> None:
+        try:
+            super().instantiate_classes()
+        except ValueError as error:  # how the Trainer refuses an option
+            raise InputError(str(error)) from error
 
     def _loggers(self, given: Any) -> list[Logger]:
         loggers = [CSVLogger(self.folder, name="", version="logs")] if given in (None, True) else _listed(given)
