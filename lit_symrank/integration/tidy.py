@@ -1,7 +1,7 @@
 """A cheap tidy-up of an antiderivative, kept only where it is smaller."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from itertools import combinations
 from math import gcd, lcm
 
 import sympy
@@ -10,9 +10,10 @@ from sympy import Add, Expr, Mul, Rational, S, Symbol, exp
 from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.search import Unsolved, split_constant
-from lit_symrank.integration.methods.shapes import all_kernels, is_rational, kernels, substitute, transform
+from lit_symrank.integration.methods.shapes import all_kernels, is_rational, kernels, smallest, substitute, transform
 
 MAX_SIZE = 1500
+MAX_BASE = 30
 _QUOTIENTS = (
     (sympy.sin, sympy.cos, sympy.tan, sympy.cot, sympy.csc, sympy.sec),
     (sympy.sinh, sympy.cosh, sympy.tanh, sympy.coth, sympy.csch, sympy.sech),
@@ -26,15 +27,7 @@ def tidy(answer: Expr, x: Symbol) -> Expr:
     size = dag_size(best)
     if not 4 < size <= MAX_SIZE:
         return best
-    rewrites: tuple[Callable[[Expr, Symbol], Expr], ...] = (
-        _radicals,
-        _arguments,
-        _flattened,
-        _collected,
-        _pulled_out,
-        _products,
-    )
-    for rewrite in rewrites:
+    for rewrite in (_radicals, _arguments, _flattened, _logarithms, _collected, _pulled_out, _products):
         try:
             form = _without_constant(rewrite(best, x), x)
         except (Unsolved, ZeroDivisionError):
@@ -54,7 +47,9 @@ def _radicals(e: Expr, x: Symbol) -> Expr:
     """Take positive numbers out of radicals, so that those that differ only by one cancel."""
     values = {}
     for kernel in kernels(e, x):
-        if kernel.is_Pow and kernel.base.is_Add and not kernel.exp.has(x):
+        if kernel.is_Pow and kernel.base.is_Mul and not kernel.exp.has(x) and dag_size(kernel.base) < MAX_BASE:
+            values[kernel] = smallest(kernel.base, factored(kernel.base, x)) ** kernel.exp
+        elif kernel.is_Pow and kernel.base.is_Add and not kernel.exp.has(x):
             content, base = kernel.base.primitive()
             if content != 1:
                 values[kernel] = content**kernel.exp * base**kernel.exp
@@ -66,7 +61,7 @@ def _arguments(e: Expr, x: Symbol) -> Expr:
     values = {}
     for kernel in all_kernels(e, x) if not e.has(*_OPAQUE) else ():
         if kernel.is_Function and len(kernel.args) == 1 and dag_size(argument := kernel.args[0]) > 6:
-            new = factored(argument, x)
+            new = smallest(factored(argument, x), Add(*_terms(argument, x)))
             if dag_size(new) < dag_size(argument):
                 values[kernel] = kernel.func(new)
     return substitute(e, values) if values else e
@@ -88,6 +83,29 @@ def _terms(e: Expr, x: Symbol) -> list[Expr]:
 
 def _flattened(e: Expr, x: Symbol) -> Expr:
     return Add(*_terms(e, x))
+
+
+def _logarithms(e: Expr, x: Symbol) -> Expr:
+    """Take powers out of logarithms, and write log(a + b) - log(a - b) as an atanh where that cannot jump."""
+    weights: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    others = []
+    for term in _terms(e, x):
+        constant, rest = split_constant(term, x)
+        if rest.func is sympy.log and rest.args[0].func is exp:
+            others.append(constant * rest.args[0].exp)
+        elif rest.func is sympy.log:
+            base, n = split_constant(rest.args[0], x)[1].as_base_exp()
+            weights[base if n.is_Rational else rest.args[0]] += constant * n if n.is_Rational else constant
+        else:
+            others.append(term)
+    for p, q in combinations([base for base in weights if base.is_Add], 2):
+        a, b = sorted(((p + q) / 2, (p - q) / 2), key=lambda half: (half.has(x), -len(Add.make_args(half))))
+        is_mirrored = len(Add.make_args(a)) + len(Add.make_args(b)) == len(p.args) == len(q.args)
+        # Either a is constant, or both arguments are quadratics without a real root, so that a exceeds b.
+        if is_mirrored and weights[p] == -weights[q] != 0 and (not a.has(x) or (a.is_Add and len(p.args) == 3)):
+            others.append(2 * weights[p] * sympy.atanh(b / a))
+            weights[p] = weights[q] = S.Zero
+    return Add(*others, *(weight * sympy.log(base) for base, weight in weights.items())) if weights else e
 
 
 def _collected(e: Expr, x: Symbol) -> Expr:
@@ -122,7 +140,7 @@ def _pulled_out(e: Expr, x: Symbol) -> Expr:
     if not rest.is_Add:
         return e
     parts = [term.as_coeff_Mul(rational=True) for term in rest.args]
-    powers = [{base: n for base, n in (f.as_base_exp() for f in Mul.make_args(m))} for _, m in parts]
+    powers = [dict(factor.as_base_exp() for factor in Mul.make_args(m)) for _, m in parts]
     counts = Counter(factor for _, m in parts for factor in Mul.make_args(m))
     shared = Mul(*(factor for factor, count in counts.items() if count == len(parts)))
     columns = {base: [row.get(base, S.Zero) for row in powers] for base in powers[0]}
@@ -153,7 +171,7 @@ def _products(e: Expr, x: Symbol) -> Expr:
             base, n = (factor.base, factor.exp) if factor.is_Pow or factor.func is exp else (factor, S.One)
             powers[transform(base, rule)] += n
         _name_quotients(powers)
-        return Mul(*(base**n for base, n in powers.items()))
+        return Mul(*(base ** (smallest(n, sympy.factor_terms(n)) if n.is_Add else n) for base, n in powers.items()))
 
     return transform(e, rule)
 

@@ -1,18 +1,20 @@
 """An integrand as a function of the sine and cosine, circular or hyperbolic, of one angle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy
 from sympy import Dummy, Expr, S, Symbol, chebyshevt_poly, chebyshevu_poly
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
+from lit_symrank.integration.methods.field import factored
 from lit_symrank.integration.methods.search import Unsolved
 from lit_symrank.integration.methods.shapes import (
     CIRCULAR,
     all_kernels,
     common_unit,
     derivative,
+    kernels,
     linear,
     looks_negative,
     multiple,
@@ -59,9 +61,10 @@ class Angle:
     value: Expr
     slope: Expr
     circle: Circle
+    pair: tuple[Expr, Expr]  # What SINE and COSINE stand for.
 
     def restore(self, e: Expr) -> Expr:
-        return substitute(e, {SINE: self.circle.sin(self.value), COSINE: self.circle.cos(self.value)})
+        return substitute(e, {SINE: self.pair[0], COSINE: self.pair[1]})
 
 
 @lru_cache(maxsize=256)
@@ -84,7 +87,29 @@ def one_angle(f: Expr, x: Symbol) -> Angle:
             s, c = circle.sin(phase), circle.cos(phase)
             sine, cosine = sine * c + cosine * s, cosine * c - circle.sign * sine * s
         values[kernel] = from_pair(kernel, sine, cosine)
-    return Angle(substitute(f, values), value, slope, circle)
+    return Angle(substitute(f, values), value, slope, circle, (circle.sin(value), circle.cos(value)))
+
+
+def rotated(angle: Angle) -> Angle:
+    """Shift the angle so that a + b*cos + c*sin, in a denominator or a radical, becomes a + r*cos."""
+    bases = {e.base for e in angle.integrand.atoms(sympy.Pow) if not (e.exp.is_Integer and e.exp > 0)}
+    mixed = [base for base in bases if base.has(SINE) and base.has(COSINE)]
+    if len(mixed) != 1 or angle.circle is not TRIGONOMETRIC:
+        raise Unsolved
+    g, base = angle.integrand, mixed[0]
+    if not base.is_polynomial(SINE, COSINE):
+        g = factored(g, SINE)
+        if g == angle.integrand or kernels(g, SINE):
+            raise Unsolved
+        return rotated(replace(angle, integrand=g))
+    b, c = derivative(base, COSINE), derivative(base, SINE)
+    if (b * c).has(SINE, COSINE) or (r := sympy.sqrt(factored(b**2 + c**2, SINE))) == 0:
+        raise Unsolved
+    turned = {COSINE: (b * COSINE - c * SINE) / r, SINE: (c * COSINE + b * SINE) / r}
+    turned[base] = substitute(base, {SINE: S.Zero, COSINE: S.Zero}) + r * COSINE
+    sine, cosine = angle.pair
+    pair = (b * sine - c * cosine) / r, (b * cosine + c * sine) / r
+    return replace(angle, integrand=substitute(g, turned), value=angle.value - sympy.atan2(c, b), pair=pair)
 
 
 def only_angle(f: Expr, x: Symbol) -> Angle:

@@ -7,7 +7,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Expr, I, Mul, Pow, Rational, S, Symbol, default_sort_key, exp
 
 from lit_symrank.integration.methods.fractions import Frac, Polynomial
-from lit_symrank.integration.methods.search import Unsolved
+from lit_symrank.integration.methods.search import Unsolved, spend
 
 MAX_DEGREE = 400
 MAX_TERMS = 20_000
@@ -36,6 +36,7 @@ class Field:
     """
 
     def __init__(self, x: Symbol, *expressions: Expr) -> None:
+        spend(0.5)
         self.symbol = x
         self._orders: dict[tuple[Expr, Expr], int] = {}
         self._seen: set[Expr] = {x}
@@ -81,7 +82,10 @@ class Field:
         if e.is_Rational:
             return Frac(self.context.constant(fmpq(e.p, e.q)))
         if e.is_Add:
-            total = sum((self(arg) for arg in e.args), self.zero)
+            total = self.zero
+            for arg in e.args:
+                total += self(arg)
+                spend(total.terms / 200)
             if total and total.den.is_one():
                 self._sums.append((total.num, e))
             return total
@@ -93,7 +97,7 @@ class Field:
         return product
 
     def _power(self, base: Expr, tail: Expr, coefficient: Rational) -> Frac:
-        if abs(coefficient.p) > MAX_DEGREE * coefficient.q:
+        if abs(coefficient.p) > (MAX_DEGREE if base.is_Add else MAX_TERMS) * coefficient.q:
             raise Unsolved
         whole = self.one
         if tail is S.One and (base == self.symbol or _is_compound(base)):
@@ -180,6 +184,7 @@ class Field:
             return p.leading_coefficient(), [
                 (g, int(n)) for g, n in zip(self.generators, p.degrees(), strict=True) if n
             ]
+        spend(0.1 + len(p) / 20)
         content, factors = p.factor()
         parts = []
         # Factors of one multiplicity whose product is as short as x**2 - 1 read better multiplied out.

@@ -34,7 +34,7 @@ def _about_centres(f: Expr, x: Symbol, count: int) -> Expr:
     """Try the series about zero, then about the root or vertex of each base."""
     bases = [factor.as_base_exp() for factor in Mul.make_args(f)]
     centres = []
-    for base, _ in sorted(bases, key=lambda pair: (bool(pair[1].is_Integer), pair[1].as_coeff_Add()[0] <= -1)):
+    for base, _ in sorted(bases, key=lambda pair: (bool(pair[1].is_Integer), bool(pair[1].as_coeff_Add()[0] <= -1))):
         if degree(base, x) in (1, 2):
             field = Field(x, base)
             p = field(base)

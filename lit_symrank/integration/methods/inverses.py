@@ -82,7 +82,7 @@ def _by_angle(f: Expr, x: Symbol, angle: Expr) -> Expr:
             rest *= quotient.field.expr(quotient.rational) * SPARE
 
     def rule(e: Expr) -> Expr | None:
-        if e == angle or e == x or e == SPARE:
+        if e in (angle, x, SPARE):
             return {angle: u, x: value, SPARE: companion(u)}[e]
         if is_power(e, x) and e.base.is_Add and is_rational(e.base, x) and e.base.has(x):
             ratio = factored(e.base / square, x)
@@ -125,6 +125,8 @@ def _by_exponent(f: Expr, x: Symbol, kernel: Expr) -> Expr:
     def back(e: Expr) -> Expr | None:
         if isinstance(e, exp) and isinstance(kernel, log) and (line := linear(e.exp, u)):
             return exp(line[0]) * z ** line[1]
+        if isinstance(e, exp) and (line := linear(e.exp, u)) and line[1].is_Integer:
+            return exp(line[0]) * (z / kernel) ** line[1]
         return kernel if e == u else core * z ** (-1 / n) if e == constant else None
 
     return transform(answer, back)

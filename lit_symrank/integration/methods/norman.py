@@ -1,16 +1,25 @@
-"""The parallel Risch (Risch-Norman) method: guess the answer's form, and solve linear equations for its coefficients."""
+"""The parallel Risch (Risch-Norman) method: guess the answer's form, and solve for its coefficients."""
 
 from itertools import product
 from math import prod
 
-from sympy import Add, Ei, Expr, Symbol, erf, erfi, exp, li, log, pi, sqrt
+from sympy import Add, Derivative, Ei, Expr, S, Symbol, erf, erfi, exp, li, log, pi, sqrt
+from sympy.core.function import AppliedUndef
 
 from lit_symrank.integration.methods.angles import COSINE, SINE, is_angular, one_angle
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.fractions import Frac, Polynomial
 from lit_symrank.integration.methods.hermite import SPARE
 from lit_symrank.integration.methods.search import Unsolved, spend
-from lit_symrank.integration.methods.shapes import all_kernels, any_root, derivative, looks_negative
+from lit_symrank.integration.methods.shapes import (
+    all_kernels,
+    any_root,
+    derivative,
+    looks_negative,
+    smallest,
+    transform,
+)
+from lit_symrank.integration.methods.special import bessel_pair
 
 MAX_MONOMIALS = 700
 MAX_TERMS = 3000
@@ -31,19 +40,31 @@ class _DifferentialField:
                 f = angle.restore(angle.integrand)
                 other = COSINE if not angle.integrand.as_numer_denom()[1].has(COSINE) else SINE
                 squares.append((angle.restore(other), angle.restore(angle.circle.square(other))))
-        known = [f, SPARE, *(e for pair in squares for e in pair)]
+        f = transform(f, bessel_pair)
+        # Only lower derivatives of an undefined function can be in the answer.
+        orders = [k for k in all_kernels(f, x) if k.func is Derivative and set(k.variables) == {x}]
+        lower = [k.expr.diff(x, n) for k in orders for n in range(k.derivative_count)]
+        self.highest = [k for k in all_kernels(f, x) if k.func is Derivative or isinstance(k, AppliedUndef)]
+        self.highest = [k for k in self.highest if k not in lower]
+
+        def slope(generator: Expr) -> Expr:
+            return S.Zero if generator in self.highest else transform(derivative(generator, x), bessel_pair)
+
+        known = [f, SPARE, *lower, *(e for pair in squares for e in pair)]
         field, before = Field(x, *known), None
         while field.generators != before:
             if len(field.varying()) > MAX_GENERATORS:
                 raise Unsolved
             before = field.generators
-            known += [derivative(before[i], x) for i in field.varying()]
+            known += [slope(before[i]) for i in field.varying()]
             field = Field(x, *known)
         for generator, square in squares:
             field.adjoin(generator, square)
         self.field, self.indices = field, [0, *field.varying()]
-        self.slopes = [self.normal(field(derivative(field.generators[i], x))) for i in self.indices]
+        self.slopes = [self.normal(field(slope(field.generators[i]))) for i in self.indices]
         self.integrand = self.normal(field(f))
+        # Clearing radicals from the denominator hides these factors in their norms.
+        self.written = self.factors(field(f).den)
 
     def normal(self, f: Frac) -> Frac:
         return self.field.rationalise(f) if self.field.relations else f
@@ -51,6 +72,11 @@ class _DifferentialField:
     def diff(self, f: Frac) -> Frac:
         terms = (f.diff(i) * slope for i, slope in zip(self.indices, self.slopes, strict=True))
         return sum(terms, self.field.zero)
+
+    def expr(self, f: Frac) -> Expr:
+        """`f` over a rational denominator or over the one that the integrand suggests, whichever is shorter."""
+        below = prod((p ** (n - 1) for p, n in self.written), start=self.field.one)
+        return smallest(self.field.constant(f), self.field.expr(self.normal(f * below) / below))
 
     def factors(self, p: Polynomial) -> list[tuple[Frac, int]]:
         found = ((Frac(factor), int(n)) for factor, n in p.factor()[1])
@@ -68,10 +94,13 @@ def risch_norman(f: Expr, x: Symbol) -> Expr:
         is_branch = any((radicand.numerator / p).den.is_constant() for _, _, radicand in field.relations)
         below *= p ** (n if is_special or is_branch else n - 1)
         logs.append(p)
+    logs = [p for p, _ in space.written if p not in logs] + logs
     for slope in space.slopes:
         logs += [p for p, _ in space.factors(slope.den) if p not in logs]
-    extras = [(space.diff(p) / p, log(field.shape(p))) for p in logs] + _special_functions(space, logs)
+    logs = [p for p in logs if field.shape(p) not in space.highest]
+    extras = [(space.normal(space.diff(p) / p), log(field.shape(p))) for p in logs] + _special_functions(space, logs)
     limits = {index: order - 1 for index, order, _ in field.relations}
+    limits |= {i: 0 for i in space.indices if field.generators[i] in space.highest}
     needed = [max(g.num.degrees()[i] - g.den.degrees()[i], 0) + below.num.degrees()[i] for i in space.indices]
     for extra in (1, 2):
         bounds = [limits.get(i, int(n) + extra) for i, n in zip(space.indices, needed, strict=True)]
@@ -124,7 +153,7 @@ def _solve(space: _DifferentialField, below: Frac, extras: list[tuple[Frac, Expr
         """The combination whose derivative is zero; or None, and `value` becomes a pivot."""
         value = field.reduce(value)
         while value:
-            spend((10 + value.terms + combination.terms) / 500)
+            spend((20 + value.terms + combination.terms) / 400)
             if value.terms > MAX_TERMS:
                 raise Unsolved
             key = tuple(map(int, value.num.monomial(0)[:count]))
@@ -143,5 +172,5 @@ def _solve(space: _DifferentialField, below: Frac, extras: list[tuple[Frac, Expr
     terms = []
     for marker, weight in field.by_generators(solution, [field.generators.index(SPARE)]):
         k = 0 if marker == 1 else int(marker.as_base_exp()[1])
-        terms.append(field.constant(weight) * extras[k - 1][1] if k else field.constant(weight / below))
+        terms.append(field.constant(weight) * extras[k - 1][1] if k else space.expr(weight / below))
     return Add(*terms)

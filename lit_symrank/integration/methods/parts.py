@@ -2,6 +2,7 @@
 
 from sympy import Add, Expr, LambertW, Mul, S, Symbol, atan2, log, polylog
 from sympy.functions.special import error_functions, gamma_functions
+from sympy.functions.special.bessel import BesselBase
 
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, split_constant
 from lit_symrank.integration.methods.shapes import (
@@ -67,13 +68,16 @@ def _survives(kernel: Expr, x: Symbol) -> bool:
     """Whether repeated integration leaves this kernel no worse."""
     if is_power(kernel, x):
         return not kernel.exp.is_Rational or any(_survives(inner, x) for inner in kernels(kernel.base, x))
-    return is_exponential(kernel, x) or not isinstance(kernel, (*SIMPLIFYING, LambertW))
+    return is_exponential(kernel, x) or not isinstance(kernel, (*SIMPLIFYING, LambertW, BesselBase))
 
 
 def _differentiating(u: Expr, f: Expr, x: Symbol) -> Expr:
     v = antiderivative(split_product(f, [u])[1], x)
     base, n = u.as_base_exp()
     if n > 1 and any(isinstance(k, SIMPLIFYING) and not base.has(k) for k in kernels(v, x)):
+        raise Unsolved
+    # Against a logarithm, erf and its kin only get worse.
+    if v.has(log) and isinstance(base, _INTEGRALS) and base.func is not polylog:
         raise Unsolved
     slope = n * base ** (n - 1) * normalised(derivative(base, x), x)
     terms, again = [], S.One

@@ -63,7 +63,25 @@ def piecewise(f: Expr, x: Symbol) -> Expr:
         answer -= _sum_of_steps(answer, x, constants[steps[0]], *line)
     elif len(constants) == 1 and (line := linear(next(iter(constants)).args[0], x)):
         answer -= _step(answer, x, *next(iter(constants.items())), -line[0] / line[1])
-    return substitute(answer, {symbol: value for value, symbol in constants.items()})
+    signs = {symbol: value.args[0] for value, symbol in constants.items() if value.func is sign}
+    return substitute(_with_moduli(answer, signs), {symbol: value for value, symbol in constants.items()})
+
+
+def _with_moduli(e: Expr, signs: dict[Symbol, Expr]) -> Expr:
+    """Use k**2 == 1, so that nothing is divided by a sign, and write k*a as Abs(a), for each k = sign(a)."""
+
+    def lowered(part: Expr) -> Expr | None:
+        return part.base ** (part.exp % 2) if part.is_Pow and part.base in signs and part.exp.is_Integer else None
+
+    def joined(part: Expr) -> Expr | None:
+        for k, a in signs.items() if part.is_Mul else ():
+            if k in part.args and any(
+                arg.as_base_exp()[0] == a and arg.as_base_exp()[1].is_positive for arg in part.args
+            ):
+                return transform(part / k / a, joined) * sympy.Abs(a, evaluate=False)
+        return None
+
+    return transform(transform(e, lowered), joined)
 
 
 def _step(answer: Expr, x: Symbol, value: Expr, k: Symbol, at: Expr) -> Expr:

@@ -1,6 +1,6 @@
 """Integrals that need polylogarithms: logarithms over polynomials, and polynomials over exponentials."""
 
-from sympy import Add, Expr, I, Mul, S, Symbol, log, polylog
+from sympy import Add, Expr, I, Mul, S, Symbol, atan, atanh, log, polylog
 
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.hermite import Product
@@ -115,6 +115,9 @@ def _logarithm_over_polynomial(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     inner, terms = _simple_poles(slope, x), []
     for weight, r in _simple_poles(rest, x):
+        if function.func in (atan, atanh) and substitute(function, {x: r}) == 0:
+            terms += [-weight * m * polylogarithm(2, factored((x - r) / (s - r), x)) for m, s in inner]
+            continue
         # With this constant the logarithm vanishes at a singularity of L, which saves that one a term.
         anchor = next((s for _, s in inner if s != r), None)
         logarithm = log(x - r if anchor is None else factored((x - r) / (anchor - r), x))

@@ -1,5 +1,6 @@
 """Powers, sums and rational functions with parameters, in real closed forms."""
 
+from contextlib import suppress
 from itertools import combinations
 
 from sympy import Add, Dummy, Expr, Lambda, Mul, PurePoly, RootSum, S, Symbol, atan, atanh, cos, log, sin
@@ -11,6 +12,7 @@ from lit_symrank.integration.methods.roots import binomial_roots, over_split
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, scaled
 from lit_symrank.integration.methods.shapes import any_root, degree, linear, looks_negative, substitute
 
+MAX_TERMS = 24
 _ROOT = Dummy("r")
 
 
@@ -97,18 +99,18 @@ def _high_degree(field: Field, top: Frac, p: Frac) -> Expr:
     x = field.symbol
     if len(p.powers()) == 2:
         return _binomial(field, top, p)
-    try:
-        return antiderivative(over_split(field, top, p), x)
-    except Unsolved:
-        pass
     if (closed := _one_arctangent(field, top, p)) is not None:
         return closed
+    with suppress(Unsolved):
+        return antiderivative(over_split(field, top, p), x)
     summand = substitute(field.expr(top / p.diff()), {x: _ROOT}) * log(x - _ROOT)
     return RootSum._new(PurePoly(substitute(field.shape(p), {x: _ROOT}), _ROOT), Lambda(_ROOT, summand))
 
 
 def _one_arctangent(field: Field, top: Frac, p: Frac) -> Expr | None:
     """The case where the residues are the two roots of one quadratic, whatever the degree of `p`."""
+    if p.degree % 2 or top.terms + p.terms > MAX_TERMS:
+        return None
     residue = top / p.diff() % p
     square = residue**2 % p
     mean = square[residue.degree] / residue.lead / 2

@@ -4,15 +4,18 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol
+from sympy import Add, Dummy, Expr, Integral, Limit, Mul, Product, S, Sum, Symbol
 
 from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.registry import Method
 
 MAX_DEPTH = 14
-MAX_EFFORT = 500
+MAX_EFFORT = 3000
 # One unit of effort is a sub-integral of this many nodes, or about a millisecond.
 NODES_PER_EFFORT = 20
+
+# These bind variables of their own, which a substitution would have to avoid.
+_BINDING = (Integral, Sum, Product, Limit)
 
 Step = Callable[[Expr, Symbol], Expr]
 
@@ -36,6 +39,8 @@ class Reducer:
     step: Step
 
     def __call__(self, f: Expr, x: Symbol) -> Expr | None:
+        if f.has(*_BINDING):
+            return None
         constant, g = split_constant(f, x)
         token = _search.set(_Search(memo={(g, x): None}))
         try:
@@ -92,10 +97,10 @@ _search: ContextVar[_Search] = ContextVar("search")
 
 def spend(effort: float) -> None:
     """Count work against the search's limit. Counting, unlike a clock, gives the same answer on every machine."""
-    search = _search.get()
-    search.effort += effort
-    if search.effort > MAX_EFFORT:
-        raise _Exhausted
+    if (search := _search.get(None)) is not None:
+        search.effort += effort
+        if search.effort > MAX_EFFORT:
+            raise _Exhausted
 
 
 def equivalent(f: Expr, x: Symbol) -> Expr:

@@ -106,7 +106,7 @@ def derivative(e: Expr, x: Symbol) -> Expr:
         return e.fdiff() * derivative(e.args[0], x)
     if isinstance(e, polylog) and not e.args[0].has(x):
         return polylogarithm(e.args[0] - 1, e.args[1]) * derivative(e.args[1], x) / e.args[1]
-    return e.diff(x)
+    return e.diff(x) if isinstance(e, Expr) else S.Zero
 
 
 def polylogarithm(order: Expr | int, z: Expr) -> Expr:
@@ -177,12 +177,16 @@ def any_root(e: Expr, n: int = 2) -> Expr:
         positive = any_root(-e, n) if not looks_negative(-e) else Pow(-e, Rational(1, n))
         return -positive if n % 2 else I * positive
     outside, inside = [], []
+    content, e = e.as_content_primitive()
     for factor in Mul.make_args(e):
         base, power = factor.as_base_exp()
         whole = int(power / n) if power.is_Integer and not base.is_number else 0
         outside.append(base**whole)
         inside.append(base ** (power - n * whole))
-    return Mul(*outside) * Pow(Mul(*inside), Rational(1, n))
+    rest, power = Mul(*inside), Rational(1, n)
+    if rest.as_numer_denom()[0] == 1:
+        rest, content, power = 1 / rest, 1 / content, -power
+    return Mul(*outside) * Pow(content, power) * Pow(rest, power)
 
 
 def arctangent(t: Expr, k: Expr) -> Expr:

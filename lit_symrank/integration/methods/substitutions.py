@@ -1,6 +1,6 @@
 """Substitutions suggested by the integrand: a subexpression, a power of x, or an exponential."""
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, log, powsimp
+from sympy import Add, Expr, Mul, Pow, S, Symbol, cot, coth, exp, log, powsimp, tan, tanh
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
@@ -38,6 +38,8 @@ def _candidates(f: Expr, x: Symbol) -> list[Expr]:
             found.append(kernel)
     found += [factor.as_base_exp()[0] for factor in Mul.make_args(f)]
     usable = (g for g in dict.fromkeys(found) if isinstance(g, Expr) and g != x and g.has(x))
+    # The tangent substitution does better with these, as it knows what 1 + tan**2 is.
+    usable = (g for g in usable if not isinstance(g, (tan, cot, tanh, coth)))
     return sorted(usable, key=dag_size, reverse=True)[:MAX_CANDIDATES]
 
 
@@ -144,6 +146,18 @@ def _restore_logarithm(answer: Expr, u: Symbol, value: Expr, logarithm: Expr | N
     return substitute(answer, {u: value} if is_given or logarithm is None else {u: value, log(u): logarithm})
 
 
+def shift(f: Expr, x: Symbol) -> Expr:
+    """u = a + b*x, for a high power of it times a polynomial of lower degree."""
+    powers = [factor for factor in Mul.make_args(f) if factor.is_Pow and factor.base.is_Add and linear(factor.base, x)]
+    for power in (power for power in powers if power.exp.is_Integer):
+        rest = split_product(f, [power])[1]
+        if (n := degree(rest, x)) and n + 1 < power.exp:
+            u, slope = new_variable(x), derivative(power.base, x)
+            reduced = u**power.exp * substitute(rest, {x: (u - power.base + slope * x).expand() / slope}) / slope
+            return substitute(antiderivative(reduced, u), {u: power.base})
+    raise Unsolved
+
+
 def linear_substitution(f: Expr, x: Symbol) -> Expr:
     """u = the one linear or fractional linear argument of the integrand's functions."""
     arguments = {arg for kernel in all_kernels(f, x) for arg in kernel.args if arg.has(x) and is_rational(arg, x)}
@@ -215,6 +229,17 @@ def exponential_substitution(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     answer = antiderivative(normalised(g / (u * rate), u), u)
     return _restore_logarithm(answer, u, value, rate * x, g.has(log))
+
+
+def logarithmic_substitution(f: Expr, x: Symbol) -> Expr:
+    """u = exp(a + b*x) where x also stands alone, and becomes a logarithm."""
+    u = new_variable(x, positive=True)
+    g, value, rate = in_one_exponential(as_exponentials(f, x, HyperbolicFunction), x, u)
+    if not g.has(x) or kernels(g, x) or f.has(S.ImaginaryUnit) or not any(k.is_Pow for k in kernels(g, u)):
+        raise Unsolved
+    origin = substitute(value.exp * log(value.base), {x: S.Zero})
+    answer = antiderivative(substitute(g, {x: (log(u) - origin) / rate}) / (u * rate), u)
+    return substitute(answer, {u: value, log(u): origin + rate * x})
 
 
 def exponential_power(f: Expr, x: Symbol) -> Expr:

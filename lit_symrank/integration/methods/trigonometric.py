@@ -1,22 +1,24 @@
 """Functions of one angle, circular or hyperbolic: u = sin, cos or tan, and the Weierstrass substitution."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from sympy import Add, Expr, I, Mul, S, Symbol, asin, asinh, atan, atanh, log, pi, sqrt
 
-from lit_symrank.integration.methods.angles import COSINE, SINE, Angle, only_angle
+from lit_symrank.integration.methods.angles import COSINE, SINE, Angle, only_angle, rotated
 from lit_symrank.integration.methods.elliptic import Amplitude, Z, branch_points, even_and_odd, legendre
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.fractions import Frac
 from lit_symrank.integration.methods.hermite import Product
+from lit_symrank.integration.methods.roots import residues
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, first, new_variable, scaled, split_constant
 from lit_symrank.integration.methods.shapes import (
     INVERSE,
     all_kernels,
     any_root,
     degree,
+    is_algebraic,
     is_power,
     is_radical,
     is_rational,
@@ -120,6 +122,7 @@ def angle_reduction(f: Expr, x: Symbol) -> Expr:
     angle = only_angle(f, x)
     return first(
         partial(_by_halves, angle, x, _elementary_part),
+        lambda: _by_halves(rotated(angle), x, _elementary_part),
         partial(_fractional_powers, angle, x, SINE, COSINE),
         partial(_fractional_powers, angle, x, COSINE, SINE),
         partial(_by_halves, angle, x, _by_square_root),
@@ -128,7 +131,8 @@ def angle_reduction(f: Expr, x: Symbol) -> Expr:
 
 def angle_elliptic(f: Expr, x: Symbol) -> Expr:
     """Elliptic integrals whose amplitude follows the angle, so that they have no jumps."""
-    return _by_halves(only_angle(f, x), x, _elliptic_part)
+    angle = only_angle(f, x)
+    return first(partial(_by_halves, angle, x, _elliptic_part), lambda: _by_halves(rotated(angle), x, _elliptic_part))
 
 
 def _by_halves(angle: Angle, x: Symbol, even_part: Callable[[Angle, _Halves, Symbol], Expr]) -> Expr:
@@ -194,6 +198,8 @@ def _half_amplitude(theta: Expr, turn: Expr, cosine: Symbol, sine: Expr, roots: 
 def _by_square_root(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
     """Integrate with the principal root for `other`, then give it back its sign."""
     main, other, square = halves.main, halves.other, halves.square
+    if not is_algebraic(halves.even, main):
+        raise Unsolved
     answer = _in_variable(halves.even / sqrt(square), main, x)
     roots = [k for k in all_kernels(answer, main) if is_radical(k) and k.base == square]
     is_elementary = all(is_power(k, main) or isinstance(k, (log, *INVERSE)) for k in all_kernels(answer, main))
@@ -212,12 +218,22 @@ def _rational_even_part(angle: Angle, halves: _Halves, product: Product, x: Symb
         if p.degree == 1:
             terms.append(field.constant(top) * _reciprocal_of_linear(angle, halves, field, p, x))
         else:
-            piece = Angle(field.expr(top / p), angle.value, angle.slope, angle.circle)
+            piece = replace(angle, integrand=field.expr(top / p))
             even = field.expr((top / p + (top / p).at(-field.x)) / 2)
             if all(n % 2 == 0 for n in p.powers()) and even == piece.integrand:
                 terms.append(_by_tangent(piece, x))
             else:
-                terms.append(_by_half_tangent(piece, x))
+                terms.append(_split_or_half_tangent(piece, halves, field, top, p, x))
+    return Add(*terms)
+
+
+def _split_or_half_tangent(piece: Angle, halves: _Halves, field: Field, top: Frac, p: Frac, x: Symbol) -> Expr:
+    if p.degree != 2 or field.constant(p[1] ** 2 - p[0] * p[2] * 4).is_negative:
+        return _by_half_tangent(piece, x)
+    terms = []
+    for weight, root in residues(field, [(top, p)]):
+        inner = Field(halves.main, root)
+        terms.append(weight * _reciprocal_of_linear(piece, halves, inner, inner.x - inner(root), x))
     return Add(*terms)
 
 
@@ -225,7 +241,7 @@ def _reciprocal_of_linear(angle: Angle, halves: _Halves, field: Field, p: Frac, 
     """The integral of 1/(a + b*main) in x, free of jumps."""
     a, b, main, other = field.constant(p[0]), field.constant(p[1]), halves.main, halves.other
     if angle.circle.sign == -1 and a != 0:
-        return _by_half_tangent(Angle(1 / (a + b * main), angle.value, angle.slope, angle.circle), x)
+        return _by_half_tangent(replace(angle, integrand=1 / (a + b * main)), x)
     if angle.circle.sign == -1:
         return _restore(angle, halves, atan(SINE) / b if main == COSINE else -atanh(COSINE) / b)
     difference = field.constant(p[0] ** 2 - p[1] ** 2)
