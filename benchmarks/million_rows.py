@@ -56,9 +56,7 @@ def main():
         module = IntegrandDataModule(data, cache_dir=folder)
         training_rows = len(module.splits.train)
         nodes = module.corpus.forest.lengths.mean()
-        print(
-            f"reopen and split: {time.perf_counter() - start:.2f} s, {training_rows:,} training rows of {nodes:.0f} nodes"
-        )
+        print(f"reopen: {time.perf_counter() - start:.2f} s, {training_rows:,} training rows of {nodes:.0f} nodes")
 
 
 if __name__ == "__main__":

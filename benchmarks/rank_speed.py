@@ -31,9 +31,7 @@ def main():
         singly = [seconds(ranker.rank, [integrand]) * 1000 for integrand in integrands]
         bulk = len(integrands) / statistics.median(seconds(ranker.rank, integrands) for _ in range(3))
         slow = statistics.quantiles(singly, n=20)[-1]
-        print(
-            f"{name:6} one: median {statistics.median(singly):.2f} ms, 95th percentile {slow:.2f} ms; bulk: {bulk:,.0f}/s"
-        )
+        print(f"{name:6} one: median {statistics.median(singly):.2f} ms, 95% in {slow:.2f} ms; bulk: {bulk:,.0f}/s")
     long_sum = "+".join(f"sin(x^{n})" for n in range(2, 836))
     print(f"one 5,000-node sum: {seconds(ranker.rank, [long_sum]) * 1000:.0f} ms")
 

@@ -55,7 +55,7 @@ class Corpus:
 
 
 def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path) -> Corpus:
-    digest = _digest(file.path for file in files)
+    digest = _digest(path for file in files for path in file.paths)
     # The code that reads and encodes is part of the key, so no change to it can be served stale rows.
     package = Path(lit_symrank.__file__).parent
     code = _digest([Path(__file__), *sorted(package.glob("expr/*.py")), *sorted(package.glob("corpus/*.py"))])

@@ -180,6 +180,6 @@ class IntegrandDataModule(LightningDataModule):
         return cast(ModelSpec, self._trainer.lightning_module.spec)
 
 
-def _unchanged(batch: Batch) -> Batch:
+def _unchanged(batch: Any) -> Any:
     """The default would turn the batch's host-side arrays into tensors."""
     return batch

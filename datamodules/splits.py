@@ -24,7 +24,7 @@ class Splits(NamedTuple):
 
 
 def split_rows(table: pa.Table) -> Splits:
-    """Use the parts that the data names. Carve a validation part if it names none, and a test part if it names nothing."""
+    """Use the parts that the data names. Carve a missing validation part, and a test part if no part is named."""
     skeletons = table["skeleton"].to_numpy()
     usable = table["error"].is_null().to_numpy()
     parts = {name: usable & pc.equal(table["split"], name).fill_null(False).to_numpy() for name in _TENTHS}
@@ -35,9 +35,8 @@ def split_rows(table: pa.Table) -> Splits:
     for name in ("valid", "test") if unnamed else () if parts["valid"].any() else ("valid",):
         parts[name] = _carve(skeletons, train, _TENTHS[name])
         train &= ~parts[name]
-    return Splits(
-        *(np.flatnonzero(rows) for rows in (train, parts["valid"], parts["test"])), int(leaked.sum()), unnamed
-    )
+    valid, test = (np.flatnonzero(rows) for rows in parts.values())
+    return Splits(np.flatnonzero(train), valid, test, int(leaked.sum()), unnamed)
 
 
 def _carve(skeletons: NDArray[np.uint64], available: NDArray[np.bool_], tenth: int) -> NDArray[np.bool_]:

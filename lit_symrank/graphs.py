@@ -108,7 +108,7 @@ class Forest(NamedTuple):
         return TreeBatch(torch.from_numpy(tokens), torch.from_numpy(parents), parents)
 
 
-def batches_by_length(lengths: Indices, batch_size: int, sort_keys: NDArray[np.float64] | None = None) -> list[Indices]:
+def batches_by_length(lengths: Indices, batch_size: int, sort_keys: NDArray[np.number] | None = None) -> list[Indices]:
     """Positions in `lengths`, in batches that need little padding.
 
     `sort_keys` (the lengths with some noise) varies which rows meet, but not the batches' sizes.

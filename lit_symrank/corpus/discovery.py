@@ -1,11 +1,14 @@
 """Finding the data files under a path, what part each belongs to, and its reader."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from lit_symrank.corpus import maple
 from lit_symrank.corpus.costs import read_costs
+from lit_symrank.corpus.labelled import is_labelled, read_labelled
 from lit_symrank.corpus.rows import SPLIT_NAMES, LabelledRows, Objective, Split
 from lit_symrank.corpus.tables import DELIMITED_SUFFIXES, JSON_LINES_SUFFIXES, read_table
 from lit_symrank.errors import InputError
@@ -14,41 +17,47 @@ _SUFFIXES = (".json", ".parquet", *DELIMITED_SUFFIXES, *JSON_LINES_SUFFIXES)
 
 
 class DataFile(NamedTuple):
-    """`split` and `source` come from the file's name, and hold for rows that have none of their own."""
+    """One file, or all the shards that `label` wrote in one folder, which only make sense together.
 
-    path: Path
+    `split` and `source` come from the name, and hold for rows that have none of their own.
+    """
+
+    paths: Sequence[Path]
     name: str
     split: Split | None
     source: str
 
     def read(self, objective: Objective) -> LabelledRows:
-        if self.path.suffix.lower() == ".json":
-            return maple.read_json(self.path)
-        if self.path.suffix.lower() == ".parquet" and maple.PARQUET_SIZES in (table := read_table(self.path)).headers:
+        path = self.paths[0]
+        if is_labelled(path):
+            return read_labelled(self.paths, objective)
+        if path.suffix.lower() == ".json":
+            return maple.read_json(path)
+        if path.suffix.lower() == ".parquet" and maple.PARQUET_SIZES in (table := read_table(path)).headers:
             return maple.read_parquet(table)
-        return read_costs(self.path)
+        return read_costs(path)
 
 
 def find_files(root: Path) -> list[DataFile]:
     """One file, or every data file in a folder: `train/FWD.json`, `Test/FWD_test.json`, `valid.csv` and so on."""
     if root.is_file():
-        return [_describe(root, Path(root.name))]
+        return [_describe([root], Path(root.name))]
     if not root.is_dir():
         raise InputError(f"{root}: no such file or folder")
-    names = sorted(path.relative_to(root) for path in root.rglob("*") if path.suffix.lower() in _SUFFIXES)
-    files = [
-        _describe(root / name, name)
-        for name in names
-        if (root / name).is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
-    ]
-    if not files:
+    groups: dict[Path, list[Path]] = defaultdict(list)
+    for path in sorted(root.rglob("*")):
+        name = path.relative_to(root)
+        hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
+        if path.suffix.lower() in _SUFFIXES and path.is_file() and not hidden:
+            groups[name.parent / "labels" if is_labelled(path) else name].append(path)
+    if not groups:
         raise InputError(f"{root}: holds no {', '.join(_SUFFIXES)} file")
-    return files
+    return [_describe(paths, name) for name, paths in groups.items()]
 
 
-def _describe(path: Path, name: Path) -> DataFile:
+def _describe(paths: Sequence[Path], name: Path) -> DataFile:
     splits = {SPLIT_NAMES[word] for word in re.findall("[a-z]+", name.as_posix().lower()) if word in SPLIT_NAMES}
     if len(splits) > 1:
-        raise InputError(f"{path}: its name says both {' and '.join(sorted(splits))}; rename it")
+        raise InputError(f"{paths[0]}: its name says both {' and '.join(sorted(splits))}; rename it")
     words = [word for word in re.split(r"[\W_]+", name.stem) if word.lower() not in SPLIT_NAMES]
-    return DataFile(path, name.as_posix(), splits.pop() if splits else None, "_".join(words) or "all")
+    return DataFile(paths, name.as_posix(), splits.pop() if splits else None, "_".join(words) or "all")

@@ -33,6 +33,7 @@ class Table(NamedTuple):
 
     headers: dict[str, str]
     records: Iterator[Record]
+    delimiter: str | None = None
 
 
 def read_table(path: Path) -> Table:
@@ -94,7 +95,7 @@ def _delimited(path: Path) -> Table:
                 if INTEGRAND in map(_column, header):
                     if len(header) == 1:
                         return Table(_headers(path, header), _lines(path, skip=number))
-                    return Table(_headers(path, header), _delimited_records(path, number, header, delimiter))
+                    return Table(_headers(path, header), _delimited_records(path, number, header, delimiter), delimiter)
     if path.suffix.lower() == ".txt":
         return Table({INTEGRAND: INTEGRAND}, _lines(path, skip=0))
     raise InputError(f"{path}: no '{INTEGRAND}' column in the first {_TITLE_LINES} lines")

@@ -53,7 +53,7 @@ def skeleton(expression: Expression, variable: "Expression | None" = None) -> To
     builder = TermBuilder()
     name = None if variable is None else str(variable)
     if isinstance(expression, str):
-        term = parse(expression, builder, symbols=(name,))
+        term = parse(expression, builder, symbols=(name,) if name else ())
     else:
         term = _from_sympy(expression, builder)
     if isinstance(term, Call) and term.name in ("Tuple", "Eq", "Ne", "Lt", "Le", "Gt", "Ge", "And", "Or"):

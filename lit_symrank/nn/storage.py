@@ -55,7 +55,7 @@ def restore_network(checkpoint: Checkpoint, name: object, dropout: float = 0.0) 
     """The trained network in a checkpoint, which errors call `name`."""
     try:
         fields = {key: value for key, value in checkpoint[DESCRIPTION].items() if key != "format"}
-        spec = ModelSpec(**fields | {"architecture": Architecture(**fields["architecture"])})
+        spec = ModelSpec(Architecture(**fields.pop("architecture")), **fields)
         weights = {key.removeprefix(_PREFIX): value for key, value in checkpoint["state_dict"].items()}
         _check_size(spec.architecture, weights)
         with torch.random.fork_rng(devices=[]):  # loading a model leaves the caller's random numbers alone

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,12 @@ from lit_symrank.training.metrics import MEASURES, POLICIES
 from lit_symrank.training.results import Results
 
 # Method and file names are the user's text: a `$` in one is not mathematics.
-STYLE = {"text.parse_math": False, "font.size": 10, "axes.spines.top": False, "axes.spines.right": False}
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 MODEL, NO_STAGE_ONE, FIXED_ORDER = range(len(POLICIES))
 _ACCURACIES = {"exact": "#08519c", "within 5%": "#4292c6", "within 10%": "#9ecae1"}

@@ -99,8 +99,7 @@ class RankerModule(LightningModule):
 
     def _adopt(self, network: RankingNetwork) -> None:
         self.network = network
-        for hparams in (self.hparams, self._hparams_initial):
-            hparams.update(asdict(self.spec.architecture), methods=self.spec.methods)
+        self.save_hyperparameters({**self.hparams, **asdict(self.spec.architecture), "methods": self.spec.methods})
         network.encoder.requires_grad_(not self.hparams["freeze_encoder"])
         network.encoder.train(not self.hparams["freeze_encoder"])
         fixed_order = [self.spec.methods.index(method) for method in self.spec.fixed_order]
@@ -155,11 +154,12 @@ class RankerModule(LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        groups: list[dict[str, Any]] = [
+            {"params": [parameter for parameter in trained if parameter.ndim > 1]},
+            {"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0},
+        ]
         return torch.optim.AdamW(
-            [
-                {"params": [parameter for parameter in trained if parameter.ndim > 1]},
-                {"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0},
-            ],
+            groups,
             lr=self.hparams["learning_rate"],
             betas=(0.9, 0.98),
             weight_decay=self.hparams["weight_decay"],
@@ -169,6 +169,8 @@ class RankerModule(LightningModule):
     def on_train_start(self) -> None:
         steps = self.trainer.estimated_stepping_batches
         self._total_steps = steps if steps > 0 else float("inf")
+        # Unknown, for the rest of an epoch that a resumed run joins part-way.
+        self._epoch_loss = torch.tensor(torch.nan, device=self.device)
 
     def on_train_epoch_start(self) -> None:
         self._epoch_loss = torch.zeros((), device=self.device)

@@ -24,7 +24,7 @@ def test_missing_parts_are_carved_by_skeleton(toy, tmp_path, names):
         toy.write(tmp_path / f"{name}.csv", toy.rows(400, seed))
     train, valid, test = skeletons(IntegrandDataModule(tmp_path))
     assert len(train) > 5 * len(valid) > 0 < len(test)
-    assert not (train & valid or train & test or valid & test)
+    assert len(train | valid | test) == len(train) + len(valid) + len(test)
 
 
 def test_added_rows_move_no_others_between_parts(toy, tmp_path):

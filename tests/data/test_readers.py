@@ -55,6 +55,23 @@ def test_a_csv_as_people_save_it(saved, text):
     assert read(saved(text)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("integrand,a,b\nx,1.250,2", 1.25),
+        ("integrand;a;b\nx;1,250;2", 1.25),
+        ("integrand;a;b\nx;1.250;2.5", 1.25),
+        ("integrand;a;b\nx;1.250;2,5", 1250),
+        ('integrand,a,b\nx,"1,250",2.5', 1250),
+        ('integrand,a,b\nx,"1,250",2', "column 'a': 1,250 could be 1250 or 1.25"),
+        ("integrand;a;b\nx;1.250;2", "column 'a': 1.250 could be 1250 or 1.25"),
+    ],
+)
+def test_a_mark_before_three_digits_is_settled_by_the_file_or_refused(saved, text, expected):
+    ((_, result),) = read(saved(text))
+    assert (result if isinstance(result, str) else result["a"]) == expected
+
+
 def test_json_lines_and_parquet_read_as_the_csv_does(saved, tmp_path):
     records = [{"integrand": integrand, **costs} for integrand, costs in EXPECTED]
     assert read(saved("\n\n".join(map(json.dumps, records)), "costs.jsonl")) == EXPECTED
@@ -70,7 +87,6 @@ def test_json_lines_and_parquet_read_as_the_csv_does(saved, tmp_path):
         ("x,-1,2", "leave it empty"),
         ("x,1e99,2", "not between"),
         ("x,3 s,2", "not a number"),
-        ('x,"1,250",2', "could be 1250 or 1.250"),
     ],
 )
 def test_a_bad_row_is_named_and_the_rest_are_kept(saved, line, cause):
