@@ -18,6 +18,8 @@ _NOT_METHODS = re.compile(
 )
 _FAILED = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "fail", "failed"}
 _DECIMAL = re.compile(r"\d+([.,])\d+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,'\s])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
+_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "median", "count", "min", "max"}
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -57,6 +59,8 @@ def _row(record: Record, numbers: "_Numbers") -> Row:
     row = Row(record.number, integrand, (), (), variable or None, source or None, SPLIT_NAMES.get(split.lower()))
     if record.error:
         return row._replace(error=record.error)
+    if integrand.lower() in _SUMMARY_ROWS:
+        return row._replace(error=f"{integrand!r} marks a summary of the other rows, not an integrand")
     if "split" in record.cells and row.split is None:
         return row._replace(error=f"split is {split[:40]!r}, not train, valid or test")
     costs = []
@@ -94,7 +98,8 @@ class _Numbers:
 
     def _without_thousands(self, text: str) -> str:
         if not _AMBIGUOUS.fullmatch(text):
-            return text
+            grouped = _GROUPED.fullmatch(text)
+            return text.replace(grouped["mark"], "") if grouped else text
         mark = text[-4]
         if mark == "." and self.delimiter in (",", None):
             return text

@@ -62,6 +62,8 @@ def test_a_csv_as_people_save_it(saved, text):
         ("integrand;a;b\nx;1,250;2", 1.25),
         ("integrand;a;b\nx;1.250;2.5", 1.25),
         ("integrand;a;b\nx;1.250;2,5", 1250),
+        ("integrand;a;b\nx;1.250,5;2", 1250.5),
+        ("integrand;a;b\nx;1 250 000;2", 1250000),
         ('integrand,a,b\nx,"1,250",2.5', 1250),
         ('integrand,a,b\nx,"1,250",2', "column 'a': 1,250 could be 1250 or 1.25"),
         ("integrand;a;b\nx;1.250;2", "column 'a': 1.250 could be 1250 or 1.25"),
@@ -86,6 +88,7 @@ def test_json_lines_and_parquet_read_as_the_csv_does(saved, tmp_path):
         ("x,1", "2 cells under 3 headers"),
         ("x,-1,2", "leave it empty"),
         ("x,1e99,2", "not between"),
+        ("Total,5.5,36", "summary"),
         ("x,3 s,2", "not a number"),
     ],
 )

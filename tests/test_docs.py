@@ -1,0 +1,40 @@
+"""The manual's examples on training and reuse run as written, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reuse_page(cli, trained, data, tmp_path):
+    shutil.copy(trained["checkpoint"], tmp_path)
+    exec(*blocks("reuse.md", "python"), {})
+    for line in "".join(blocks("reuse.md", "sh")).splitlines():
+        arguments = shlex.split(line.replace("DATA", f"{data} --trainer.max_epochs=1"))[3:]
+        assert cli(*arguments).out
+
+
+def test_the_added_encoder_trains(fit):
+    exec(*blocks("architecture.md", "python"), {})
+    assert fit("--model.encoder=bag", "--trainer.max_epochs=10")["test/exact_match"] > 0.9
+
+
+def test_the_example_table_is_read_whole(cli, trained, tmp_path):
+    (tmp_path / "mine.csv").write_text(*blocks("data.md", "csv"))
+    assert "scored 2 rows" in cli("test", "--ckpt_path", trained["checkpoint"], "--data.path=mine.csv").err
