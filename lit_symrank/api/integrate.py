@@ -52,7 +52,7 @@ def attempts(
     prefer: Literal["size", "time", "all"] = "all",
     engines: Engines = "auto",
 ) -> list[Attempt]:
-    """Each method's status, answer, size and time. With `prefer` as for `integrate`, just the attempts it would make."""
+    """Each method's status, answer, size and time. With `prefer` as for `integrate`, just the attempts it makes."""
     if prefer not in ("size", "time", "all"):
         raise InputError(f"prefer must be 'size', 'time' or 'all', not {prefer!r}")
     order = portfolio.fixed_order(select_engines(engines))

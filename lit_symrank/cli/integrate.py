@@ -8,7 +8,7 @@ from dataclasses import fields
 import sympy
 
 from lit_symrank.api.integrate import attempts
-from lit_symrank.cli.options import add_engines
+from lit_symrank.cli.options import add_engines, add_plugins, load_plugins
 from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.portfolio import best
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=float, default=10.0, metavar="SECONDS", help="default: %(default)s")
     parser.add_argument("--prefer", choices=("size", "time"), default="size", help="a small answer, or the first")
     add_engines(parser)
+    add_plugins(parser)
     parser.add_argument(
         "--assume", action="append", default=[], metavar="NAME=FACT", help="such as a=positive or n=integer,nonzero"
     )
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """The exit status is 1 if no answer was found."""
+    load_plugins(args.plugin)
     pairs = [text.partition("=") for text in args.assume]
     facts = {
         name.strip(): {f.strip(): True for n, _, each in pairs if n == name for f in each.split(",")}

@@ -1,6 +1,7 @@
 """What a worker is asked to do. The caller imports this only to name the functions, so its imports are lazy."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -71,8 +72,9 @@ def warm_up() -> None:
     for name, method in methods().items():
         if not name.startswith("sympy"):
             for sample in samples:
-                if method.applies(sample, x):
-                    run_attempt(name, sample, x)
+                with suppress(Exception):  # A faulty method fails its own attempts, not the server.
+                    if method.applies(sample, x):
+                        run_attempt(name, sample, x)
 
 
 @cache

@@ -32,12 +32,17 @@ def with_real_logarithms(answer: Expr, x: Symbol) -> Expr:
             return node
         u = node.args[0]
         if isinstance(node, log):
-            return node if u.is_nonnegative or isinstance(u, Abs) else log(Abs(u, evaluate=False))
+            return node if u.is_nonnegative or isinstance(u, Abs) else log(_magnitude(u))
         if isinstance(u, sympy.sin | sympy.cos | sympy.tanh):
             return node
-        return log(Abs(sympy.together((u + 1) / (u - 1)), evaluate=False)) / 2
+        return log(_magnitude(sympy.together((u + 1) / (u - 1)))) / 2
 
     return rewrite_terms(answer, x, rewrite)
+
+
+def _magnitude(u: Expr) -> Expr:
+    """Where SymPy cannot tell that `u` is real, it would spell out the real and imaginary parts."""
+    return min(Abs(u), Abs(u, evaluate=False), key=dag_size)
 
 
 def without_imaginary_unit(answer: Expr, x: Symbol) -> Expr | None:

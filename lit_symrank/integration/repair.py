@@ -26,7 +26,7 @@ def repair(f: Expr, answer: Expr, x: Symbol, verdict: Verdict) -> Expr | None:
     if remaining:
         return _tidied(f, rewritten, x)
     # A rewrite that removed only some jumps may have moved others to where they have no closed form.
-    for start, seen in dict([(answer, verdict), (rewritten, remaining)]).items():
+    for start, seen in {answer: verdict, rewritten: remaining}.items():
         repaired = _patch(f, start, x, seen)
         if repaired is not None:
             return _tidied(f, repaired, x)
@@ -106,12 +106,12 @@ def _rectified(call: Expr, x: Symbol) -> Expr | None:
     below = (1 + size) ** 2 + b**2 + p * cos(2 * t) + q * sin(2 * t)
     if b == 0:
         above, below = (size - 1) * sin(2 * t), 1 + size + (1 - size) * cos(2 * t)
-    if a.is_number and b.is_number and (scale := below.coeff(cos(2 * t))) != 0:
-        above, below = (
-            sympy.collect(sympy.expand(part * sympy.radsimp(1 / scale)), [sin(2 * t), cos(2 * t)])
-            for part in (above, below)
-        )
-    return sign * (t + atan(above / below)) / unit
+    fractions = [above / below, sympy.factor_terms(sympy.expand(above) / sympy.expand(below))]
+    for wave in (cos(2 * t), sin(2 * t)):
+        if a.is_number and b.is_number and (scale := below.coeff(wave)) != 0:
+            top, bottom = (sympy.expand(part * sympy.radsimp(1 / scale)) for part in (above, below))
+            fractions.append(sympy.collect(top, [sin(2 * t), cos(2 * t)]) / bottom)
+    return sign * (t + atan(min(fractions, key=dag_size))) / unit
 
 
 def _rectified_if_linear(x: Symbol, tangent: Expr, call: Expr) -> Expr:

@@ -1,5 +1,7 @@
 """One attempt in progress, from the caller's side."""
 
+from functools import lru_cache
+
 from sympy import Expr, Symbol
 
 from lit_symrank.integration.engines import ENGINES
@@ -7,14 +9,24 @@ from lit_symrank.integration.floats import rationalise
 from lit_symrank.integration.jobs import Attempt, run_attempt
 from lit_symrank.integration.methods import BUILT_IN
 from lit_symrank.integration.registry import Method
-from lit_symrank.integration.workers import POOL, STARTUP_LIMIT, Worker, WorkerError
+from lit_symrank.integration.workers import NOT_STARTED, POOL, STARTUP_LIMIT, Worker, WorkerError
 
 # Every worker has these already.
-_SHIPPED = {method.name: method for method in (*BUILT_IN, *(engine.method for engine in ENGINES.values()))}
+SHIPPED = {method.name: method for method in (*BUILT_IN, *(engine.method for engine in ENGINES.values()))}
+
+
+_exact = lru_cache(maxsize=64)(rationalise)
 
 
 def worker_kind(method: Method) -> str:
-    return method.name if method.name in ENGINES and _SHIPPED[method.name] is method else ""
+    return method.name if method.name in ENGINES and SHIPPED[method.name] is method else ""
+
+
+def applies(method: Method, integrand: Expr, x: Symbol) -> bool:
+    try:
+        return method.applies(_exact(integrand), x)
+    except Exception as error:  # A user's method may fail in any way, and that is its result.
+        raise WorkerError(f"{type(error).__name__}: {error}") from error
 
 
 class Run:
@@ -24,20 +36,21 @@ class Run:
         self.method = method
         self._problem = integrand, x
         self._worker: Worker | None = None
-        self.started = False
+        self._wanted = self.started = False
         self.attempt: Attempt | None = None
         """The outcome, once there is one."""
 
     def start(self, wait: float) -> None:
         """Hand the problem to a worker, if the method applies and one is ready within `wait` seconds."""
         try:
-            if self._worker is None and not self._applies():
+            if self._worker is None and not applies(self.method, *self._problem):
                 self.attempt = Attempt(self.method.name, "declined")
                 return
+            self._wanted = True
             worker = self._worker = self._worker or POOL.acquire(worker_kind(self.method))
             if worker.ready(wait):
                 self.started = True
-                shipped = _SHIPPED.get(self.method.name) is self.method
+                shipped = SHIPPED.get(self.method.name) is self.method
                 worker.submit(run_attempt, self.method.name if shipped else self.method, *self._problem)
         except WorkerError as error:
             self._fail(error)
@@ -60,6 +73,11 @@ class Run:
         self.attempt = Attempt(self.method.name, "error", seconds=self.cpu_seconds(), detail=str(error))
         self.close()
 
+    @property
+    def broken(self) -> bool:
+        """Whether the method has had no chance to run, through no fault of its own."""
+        return self._wanted and not self.started
+
     def cpu_seconds(self) -> float:
         return self._worker.cpu_seconds() if self._worker and self.started else 0.0
 
@@ -71,19 +89,14 @@ class Run:
         if worker:
             POOL.release(worker)
 
-    def _applies(self) -> bool:
-        integrand, x = self._problem
-        try:
-            return self.method.applies(rationalise(integrand), x)
-        except Exception as error:  # A user's method may fail in any way, and that is its result.
-            raise WorkerError(f"{type(error).__name__}: {error}") from error
-
 
 def run_with_cpu_limit(method: Method, integrand: Expr, x: Symbol, seconds: float) -> Attempt:
     """One attempt, limited in CPU time so that the result does not depend on how busy the machine is."""
     run = Run(method, integrand, x)
     try:
         run.start(STARTUP_LIMIT)
+        if run.broken:
+            raise ChildProcessError(f"{method.name}: {NOT_STARTED}")
         run.advance(seconds, cpu_time=True)
         return run.attempt or run.timed_out()
     finally:

@@ -17,15 +17,15 @@ import psutil
 
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import warm_up, warm_up_slow
-from lit_symrank.integration.workers import dumps
+from lit_symrank.integration.workers import MEMORY_MEGABYTES, dumps
 
-MEMORY_LIMIT = int(os.environ.get("LIT_SYMRANK_WORKER_MEGABYTES", "2048")) << 20
 _SET_CHILD_SUBREAPER = 36
 
 
 def serve(requests: socket.socket, parent: int) -> None:
     """Fork a worker for each connection received, until the parent goes, however it goes."""
     warnings.simplefilter("ignore")
+    sys.unraisablehook = lambda _: None  # Like warnings, not for the caller's terminal.
     warm_up()
     gc.freeze()  # Or each worker's first collection would copy every page.
     if sys.platform == "linux":
@@ -67,7 +67,7 @@ def _work(connection: Connection, requests: socket.socket) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     # macOS refuses the limit, and so does a system whose own is lower.
     with contextlib.suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_MEGABYTES << 20,) * 2)
     try:
         kind = connection.recv()
         if kind:
@@ -84,7 +84,7 @@ def _work(connection: Connection, requests: socket.socket) -> None:
 def _call(message: bytes) -> bytes:
     try:
         function, args = pickle.loads(message)
-        return dumps((True, function(*args)))
+        return dumps((True, function(*args)), as_is=True)
     except Exception as error:  # A method may fail in any way, and that is its result.
         return dumps((False, f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"))
 

@@ -22,10 +22,13 @@ from typing import Any, TypeVar
 
 import cloudpickle
 import psutil
+from sympy import Add, Function, Mul, Pow
 from sympy.core.function import UndefinedFunction
 
 T = TypeVar("T")
 
+MEMORY_MEGABYTES = int(os.environ.get("LIT_SYMRANK_WORKER_MEGABYTES", "2048"))
+NOT_STARTED = "a worker process could not be started; any error of its own is printed above"
 STARTUP_LIMIT = 120.0
 _WALL_PER_CPU = 20
 _MOST_IDLE = max(4, os.cpu_count() or 1)
@@ -36,15 +39,29 @@ class WorkerError(Exception):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    as_is = False
+
     def reducer_override(self, value: Any) -> Any:
-        # SymPy has its own way to pickle `Function("f")`, which keeps it equal to the original.
-        return NotImplemented if isinstance(value, UndefinedFunction) else super().reducer_override(value)
+        if isinstance(value, UndefinedFunction):
+            return NotImplemented  # SymPy's own way keeps `Function("f")` equal to the original.
+        if self.as_is and (type(value) in (Add, Mul, Pow) or type(value).__new__ is Function.__new__):
+            return _unevaluated, (type(value), value.args)
+        return super().reducer_override(value)
 
 
-def dumps(value: Any) -> bytes:
-    """Pickle, including functions and classes that were defined in a script or a notebook."""
+def _unevaluated(kind: type, args: tuple[Any, ...]) -> Any:
+    return kind(*args, evaluate=False)
+
+
+def dumps(value: Any, *, as_is: bool = False) -> bytes:
+    """Pickle, including functions and classes that were defined in a script or a notebook.
+
+    SymPy evaluates an expression again as it is unpickled, which can take any time. `as_is` prevents that.
+    """
     buffer = io.BytesIO()
-    _Pickler(buffer).dump(value)
+    pickler = _Pickler(buffer)
+    pickler.as_is = as_is
+    pickler.dump(value)
     return buffer.getvalue()
 
 
@@ -61,7 +78,7 @@ class Worker:
     def __init__(self, kind: str, connection: Connection) -> None:
         self.kind, self.connection = kind, connection
         self._pids: list[int] = []
-        self._ready = False
+        self.started = False
         self._cpu_before = 0.0
         self.busy = False
 
@@ -69,12 +86,15 @@ class Worker:
         """Wait for it to start."""
         # It reports its own process at once, and then all its processes when its engine is up.
         deadline = time.monotonic() + timeout
-        while not self._ready and self.connection.poll(max(deadline - time.monotonic(), 0)):
-            self._pids, self._ready = self._receive()
-        return self._ready
+        while not self.started and self.connection.poll(max(deadline - time.monotonic(), 0)):
+            self._pids, self.started = self._receive()
+        return self.started
 
     def submit(self, function: Callable[..., Any], *args: Any) -> None:
-        message = dumps((function, args))
+        try:
+            message = dumps((function, args))
+        except (pickle.PicklingError, TypeError) as error:
+            raise WorkerError(f"cannot be sent to a worker: {error}") from error
         self._cpu_before, self.busy = self._cpu_total(), True
         try:
             self.connection.send_bytes(message)
@@ -190,7 +210,8 @@ class _Pool:
             self._drop()
             self._server = _start_server()
         ours, theirs = Pipe()
-        with theirs:
+        # If the server has just died, the worker is found dead when it is first used.
+        with theirs, contextlib.suppress(ConnectionError):
             ours.send(kind)
             socket.send_fds(self._server[1], [b"."], [theirs.fileno()])
         return Worker(kind, ours)
@@ -225,8 +246,10 @@ def call(function: Callable[..., T], *args: Any, cpu_limit: float, kind: str = "
     """Run `function` in a worker. Raises TimeoutError past the limit, and WorkerError if it fails."""
     worker = POOL.acquire(kind)
     try:
-        if not worker.ready(STARTUP_LIMIT):
-            raise WorkerError("the worker process did not start")
+        with contextlib.suppress(WorkerError):
+            worker.ready(STARTUP_LIMIT)
+        if not worker.started:
+            raise ChildProcessError(NOT_STARTED)
         worker.submit(function, *args)
         if not worker.finished_in_cpu_time(cpu_limit):
             raise TimeoutError(f"no result after {cpu_limit:g} s of CPU time")

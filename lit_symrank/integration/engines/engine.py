@@ -114,6 +114,11 @@ class Engine:
             return f"({node.p})" if node.q == 1 else f"({node.p}/{node.q})"
         if not node.args:
             return self._dialect.constants[node]
+        # Giac 1.9 integrates `u^(-1/2)` as if it were `u^(1/2)`.
+        if node.is_Pow and node.exp.is_Rational and (node.exp < 0 or node.exp.q == 2):
+            base, power = self._write(node.base, names), abs(node.exp)
+            raised = f"sqrt({base})^{power.p}" if power.q == 2 else f"{base}^({power})"
+            return f"(1/{raised})" if node.exp < 0 else f"({raised})"
         args = [self._write(arg, names) for arg in node.args]
         if node.is_Add or node.is_Mul or node.is_Pow:
             return "(" + ("+" if node.is_Add else "*" if node.is_Mul else "^").join(args) + ")"

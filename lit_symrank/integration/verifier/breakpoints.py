@@ -98,17 +98,19 @@ class Scanner:
         step = (high - low) / (len(_ZOOM) - 3)
         points = (low - step)[:, None] + (high - low + 2 * step)[:, None] * _ZOOM
         quantity, window, start, stop = _events(self._edges(points, setting))
-        # Rounding noise has zeros everywhere. Two a quantity keeps a close pair of true ones.
-        key, kept = Counter[tuple[int, int]](), dict[tuple[int, int], int]()
-        limit = 2 if len(setting) < 24 * self._count else 1
-        for which, row, first, last in zip(*(a.tolist() for a in (quantity, window, start, stop)), strict=True):
-            if key[which, row] < limit and (row, first - 1) not in kept and (row, first + 1) not in kept:
-                key[which, row] += 1
-                kept[row, first] = max(last, kept.get((row, first), 0))
-            elif (row, first - 1) in kept:
-                kept[row, first - 1] = max(last, kept[row, first - 1])
-            elif (row, first + 1) in kept:
-                kept[row, first] = max(last, kept.pop((row, first + 1)))
+        # Rounding noise and fast oscillation have zeros everywhere: those quantities come last, and keep one.
+        events = list(zip(*(column.tolist() for column in (quantity, window, start, stop)), strict=True))
+        crowding = Counter(event[:2] for event in events)
+        most = 3 if len(setting) < 16 * self._count else 1
+        kept, taken = dict[tuple[int, int], int](), Counter[int]()
+        for which, row, first, last in sorted(events, key=lambda event: crowding[event[:2]]):
+            beside = next((at for at in (first, first - 1, first + 1) if (row, at) in kept), None)
+            if beside is not None:
+                end = max(last, kept.pop((row, beside)))
+                kept[row, min(first, beside)] = end
+            elif taken[row] < (most if crowding[which, row] <= 3 else 1):
+                taken[row] += 1
+                kept[row, first] = last
         window, start, stop = np.array([(*at, last) for at, last in kept.items()], np.intp).reshape(-1, 3).T
         return points[window, start], points[window, stop], window
 

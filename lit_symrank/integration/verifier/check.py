@@ -26,7 +26,7 @@ _EXACT_TOLERANCE, _FLOAT_TOLERANCE = 1e-22, 1e-8
 _SCATTERED = (0.7316, -1.3759, 2.6843, -4.8127, 13.291, -27.653)
 _COMPLEX_POINTS = (0.431 + 0.617j, -0.763 + 0.389j, -1.371 - 0.829j, 1.913 - 1.247j)
 _FAR = 30.0
-"""Beyond this, a value may be too large even for balls: a point there counts only if it can be evaluated."""
+"""Beyond this, a special function may defeat its numerical method: a point there counts only if it has a value."""
 
 # FLINT's precision is one global.
 _PRECISION_LOCK = threading.RLock()
@@ -48,6 +48,8 @@ class Verdict:
     """If the only fault is that the answer jumps, the jumps that were seen."""
     real: bool = False
     """Whether an answer that passed is real wherever the integrand is."""
+    on_real_line: bool = False
+    """Whether it passed with an integrand that is real, and not zero, somewhere."""
 
     def __bool__(self) -> bool:
         return self.fault is None
@@ -125,6 +127,7 @@ class _Check:
         self._settings = choose_settings(program, self._parameters, (integrand, answer))
         self._lines = [Line(pair, setting.values) for setting in self._settings]
         self._low, self._high = (0 if variable.is_nonnegative else -inf), (0 if variable.is_nonpositive else inf)
+        self._far = inf if all(step.primitive.double for step in program.varying(program.steps)) else _FAR
         self._seen = Counter[Slope]()
 
     def run(self) -> Verdict:
@@ -182,7 +185,7 @@ class _Check:
             self._seen[slope] += 1
             if slope is Slope.DIFFERS:
                 return Verdict("wrong", f"the derivative differs from the integrand {self._where(position, setting)}")
-            if slope is Slope.UNDEFINED and not setting.degenerate and abs(position) < _FAR:
+            if slope is Slope.UNDEFINED and not setting.degenerate and abs(position) < self._far:
                 return Verdict("undefined", f"the answer has no value {self._where(position, setting)}")
         return Verdict()
 
@@ -206,7 +209,7 @@ class _Check:
                             "jumps",
                             f"the answer is out by {abs(size):.4g} {self._where(point.position, setting)} alone",
                         )
-        return Verdict(real=all(line.answer_is_real for line in self._lines))
+        return Verdict(real=all(line.answer_is_real for line in self._lines), on_real_line=self._lines[0].real_only)
 
     def _where(self, position: complex, setting: Setting) -> str:
         shown = round(position, 6) + 0 if isinstance(position, float) else position

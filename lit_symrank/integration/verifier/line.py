@@ -26,6 +26,16 @@ class Slope(Enum):
     """The integrand has no value, or none that counts."""
 
 
+def _known(value: acb) -> bool:
+    """Whether a ball says anything: `cos(exp(exp(30)))` comes out as "between -1 and 1"."""
+    return bool(value.is_finite() and (value.rel_accuracy_bits() > 30 or value.rad() < 1e-30))
+
+
+def _astronomical(value: acb) -> bool:
+    """So far past a double's range that an answer may overflow even a ball, or change too fast to differentiate."""
+    return bool(not value.is_zero() and not abs(value.abs_upper().log()) < 1e4)
+
+
 def _round_number(at: Breakpoint) -> acb | None:
     """The breakpoint exactly, if it is a simple fraction or a simple multiple of pi."""
     for unit in (acb(1), acb.pi()):
@@ -79,7 +89,7 @@ class Line:
         for precision in PRECISIONS:
             self.constants(precision)
             expected = self._at(self._pair.integrand, point)
-            if not expected.is_finite():
+            if not _known(expected):
                 continue
             if not self._counts(expected):
                 return Slope.OUTSIDE
@@ -88,12 +98,12 @@ class Line:
             if error.abs_upper() < expected.abs_lower() * self._pair.tolerance:
                 self.answer_is_real &= self._values[precision][self._pair.answer[0]].imag.contains(0)
                 return Slope.MATCHES
-            verdict = Slope.UNDEFINED
+            verdict = Slope.OUTSIDE if _astronomical(expected) else Slope.UNDEFINED
             if not error.contains(0):
                 # The step is not to blame if a smaller one changes nothing, and the integrand is level across it.
                 again = self._rise(point, step / 16) / (step / 8) - expected
                 drift = self._at(self._pair.integrand, point + step) - expected
-                if abs(again - error) + abs(drift) < abs(error) / 4:
+                if abs(again - error) + abs(drift) < abs(error) / 2**20:
                     return Slope.DIFFERS
             if error.abs_upper() < arb(2) ** (-precision // 2):
                 verdict = Slope.VANISHES
@@ -129,7 +139,7 @@ class Line:
             near = [self._at(self._pair.integrand, point + side * margin) for side in (-1, 1)]
             if not all(map(self._counts, near)):
                 return 0
-            if not all(value.is_finite() for value in near):
+            if not all(map(_known, near)):
                 if precision > PRECISIONS[0]:
                     return 0
                 continue

@@ -84,7 +84,7 @@ def by_sympy(build: Callable[..., sympy.Expr], *args: acb) -> acb:
         return NAN
     if not all(part.is_Number and part.is_finite for part in parts):
         return NAN
-    value = acb(*(arb(sympy.Float(part, digits).num) for part in parts))
+    value = acb(*(arb(mpmath.mp.make_mpf(sympy.Float(part, digits)._mpf_)) for part in parts))
     accuracy = min([ctx.prec, *(arg.rel_accuracy_bits() for arg in args if not arg.contains(0))])
     error = arb(0, abs(value).upper() * arb(2) ** (16 - accuracy))
     return value + (acb(error) if value.imag.is_zero() else acb(error, error))
@@ -311,6 +311,12 @@ FUNCTIONS: dict[tuple[str, int], Primitive] = {
     ("expint", 2): _cut(lambda order, z: z.expint(order)),
     ("gamma", 1): Primitive(acb.gamma),
     ("loggamma", 1): _cut(acb.lgamma, lambda z: (z, *_at_integers(z))),
+    ("polygamma", 2): _cut(lambda order, z: z.polygamma(order)),
+    ("zeta", 1): Primitive(acb.zeta),
+    ("hermite", 2): Primitive(lambda degree, z: z.hermite_h(degree)),
+    ("legendre", 2): _cut(lambda degree, z: z.legendre_p(degree), lambda degree, z: (z + 1,)),
+    ("chebyshevt", 2): _cut(lambda degree, z: z.chebyshev_t(degree), lambda degree, z: (z + 1,)),
+    ("chebyshevu", 2): _cut(lambda degree, z: z.chebyshev_u(degree), lambda degree, z: (z + 1,)),
     ("uppergamma", 2): _cut(lambda order, z: z.gamma_upper(order)),
     ("lowergamma", 2): _cut(lambda order, z: z.gamma_lower(order)),
     ("polylog", 2): _cut(lambda order, z: z.polylog(order), _at_one),

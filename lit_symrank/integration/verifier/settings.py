@@ -91,7 +91,7 @@ def _across_branch_points(program: Program, usual: list[Values], candidates: lis
     pool = [*usual, *candidates]
     values = dict(enumerate(np.array(pool, np.complex128).T, start=1))
     run_doubles(steps, values)
-    signs = np.stack(np.broadcast_arrays(*edge_values(watched, values))).real > 0
+    signs = np.stack(np.broadcast_arrays(values[1], *edge_values(watched, values))[1:]).real > 0
     _, first = np.unique(np.packbits(signs, axis=0), axis=1, return_index=True)
     return [pool[index] for index in sorted(first) if index >= len(usual)][:_MOST_EXTRA]
 
