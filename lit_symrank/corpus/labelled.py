@@ -1,0 +1,88 @@
+"""The shards that `label` writes and `fit` reads: one record for each attempt of a method on an integrand."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lit_symrank.corpus.rows import SPLIT_NAMES, LabelledRows, Objective, Row
+from lit_symrank.corpus.shards import ShardFormat
+
+LABELS = ShardFormat(
+    "labels",
+    version=1,
+    schema=pa.schema(
+        {
+            "problem": pa.string(),  # A digest of the integrand, variable and assumptions, as they were given.
+            "row": pa.int64(),
+            "integrand": pa.string(),
+            "variable": pa.string(),
+            "assumptions": pa.string(),
+            "source": pa.string(),
+            "split": pa.string(),
+            "method": pa.string(),
+            "method_version": pa.string(),
+            "status": pa.string(),
+            "size": pa.int32(),
+            "seconds": pa.float32(),
+            "checking_seconds": pa.float32(),
+            "detail": pa.string(),
+            "limit_seconds": pa.float64(),
+            "limit_megabytes": pa.int32(),
+            "software": pa.string(),
+            "labelled_at": pa.float64(),
+        }
+    ),
+)
+_SHORTEST = 1e-6
+"""Seconds. A cost must be positive, for ratios."""
+
+
+def is_labelled(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet" and LABELS.holds(path)
+
+
+def codes(column: pa.ChunkedArray) -> tuple[NDArray[np.int64], list[str]]:
+    """Each value's number, and the values by number."""
+    values = pc.unique(column)
+    return pc.index_in(column, values).to_numpy().astype(np.int64), values.to_pylist()
+
+
+def read_attempts(paths: Sequence[Path], columns: Sequence[str] | None = None) -> pa.Table:
+    """The latest record of each method on each integrand."""
+    needed = columns and list(dict.fromkeys([*columns, "problem", "method", "labelled_at"]))
+    table = LABELS.read(paths, needed).sort_by([("labelled_at", "descending")])
+    (problem, _), (method, methods) = codes(table["problem"]), codes(table["method"])
+    return table.take(np.unique(problem * len(methods) + method, return_index=True)[1])
+
+
+def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
+    """One row for each integrand in these shards, which must be read together. A method never run on it is unknown."""
+    described = ["row", "integrand", "variable", "source", "split"]
+    table = read_attempts(paths, [*described, "status", "size", "seconds"])
+    # Neither the rows' order nor the methods' may depend on which attempt happened to finish first.
+    table = table.sort_by([("row", "ascending"), ("problem", "ascending")])
+    problem, problems = codes(table["problem"])
+    methods = sorted(pc.unique(table["method"]).to_pylist())
+    method = pc.index_in(table["method"], pa.array(methods, pa.string())).to_numpy()
+
+    succeeded, timed_out = (pc.equal(table["status"], status).to_numpy() for status in ("solved", "timeout"))
+    if objective == "size":
+        cost = np.where(succeeded, table["size"].to_numpy(), np.nan)
+    else:
+        cost = np.where(succeeded | timed_out, np.maximum(table["seconds"].to_numpy(), _SHORTEST), np.nan)
+    costs, solved = np.full((2, len(problems), len(methods)), np.nan, np.float32)
+    costs[problem, method], solved[problem, method] = cost, succeeded
+    firsts = table.select(described).take(np.unique(problem, return_index=True)[1])
+
+    def rows() -> Iterator[Row]:
+        records = (record for batch in firsts.to_batches(4096) for record in batch.to_pylist())
+        for record, its_costs, its_solved in zip(records, costs, solved, strict=True):
+            outcomes = its_costs.tolist(), its_solved.tolist()
+            split = SPLIT_NAMES.get(record["split"])
+            yield Row(record["row"], record["integrand"], *outcomes, record["variable"], record["source"], split)
+
+    return LabelledRows(tuple(methods), rows())

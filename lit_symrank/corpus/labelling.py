@@ -1,0 +1,173 @@
+"""Runs every method on every integrand of a file, doing only what the output folder still lacks."""
+
+import hashlib
+import inspect
+import json
+import pickle
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
+
+from lit_symrank.corpus.integrands import Integrand, read_integrands
+from lit_symrank.corpus.labelled import LABELS, read_attempts
+from lit_symrank.corpus.runner import open_runner
+from lit_symrank.corpus.shards import open_shards
+from lit_symrank.errors import InputError
+from lit_symrank.integration import workers
+from lit_symrank.integration.engines import ENGINES
+from lit_symrank.integration.jobs import Attempt
+from lit_symrank.integration.registry import Method
+from lit_symrank.integration.runs import SHIPPED, applies, run_with_cpu_limit, worker_kind
+
+Record = dict[str, Any]
+
+
+@dataclass
+class Summary:
+    """What one run did."""
+
+    integrands: int = 0
+    already_labelled: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+    method_seconds: float = 0.0
+    checking_seconds: float = 0.0
+    bad_rows: list[str] = field(default_factory=list)
+
+
+class _Task(NamedTuple):
+    integrand: Integrand
+    problem: bytes
+    """The expression and its variable, pickled."""
+    methods: tuple[str | bytes, ...]
+    """Names, or users' methods pickled."""
+    limit: float
+
+
+def label(
+    path: Path,
+    output: Path,
+    methods: Sequence[Method],
+    *,
+    limit: float = 1.0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    redo: Sequence[str] = (),
+    warn: Callable[[str], object] = lambda message: None,
+) -> Summary:
+    """Label the integrands of `path` into the folder `output`. Each attempt has `limit` seconds of CPU time.
+
+    An attempt is made again only if its method's version has changed, its method is in `redo`, or it timed out under a
+    lower limit. A row that cannot be read is passed to `warn` and left out.
+    """
+    summary = Summary()
+
+    def refuse(message: str) -> None:
+        summary.bad_rows.append(message)
+        warn(message)
+
+    integrands = read_integrands(path, refuse)
+    versions = {method.name: method_version(method) for method in methods}
+    shared = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}
+    shared |= {"software": json.dumps({name: version(name) for name in ("lit-symrank", "sympy", "python-flint")})}
+    with open_shards(output, LABELS) as writer:
+        done = _done(output, {name: number for name, number in versions.items() if name not in redo}, limit)
+        missing = {each.key: [method for method in methods if method.name not in done[each.key]] for each in integrands}
+        summary.integrands, summary.already_labelled = len(integrands), sum(not left for left in missing.values())
+        remaining = {key: len(left) for key, left in missing.items()}
+        progress = tqdm(
+            total=len(integrands),
+            initial=summary.already_labelled,
+            unit="integrand",
+            smoothing=0.02,
+            mininterval=0.2 if sys.stderr.isatty() else 10,
+        )
+
+        def store(integrand: Integrand, records: list[Record], asked: int) -> None:
+            about = integrand.columns() | shared | {"labelled_at": time.time()}
+            if records:
+                writer.append([about | record | {"method_version": versions[record["method"]]} for record in records])
+            for record in records:
+                summary.statuses[record["status"]] += 1
+                summary.method_seconds += record["seconds"]
+                summary.checking_seconds += record["checking_seconds"]
+            remaining[integrand.key] -= asked
+            progress.update(bool(asked) and not remaining[integrand.key])
+
+        def tasks() -> Iterator[_Task]:
+            for integrand in (each for each in integrands if missing[each.key]):
+                try:
+                    integrand, f, x = integrand.parsed()
+                except InputError as error:
+                    refuse(f"{path}, row {integrand.row}: {error}")
+                    progress.update()
+                    continue
+                wanted = [method for method in missing[integrand.key] if _might_apply(method, f, x)]
+                declined = [_record(Attempt(m.name, "declined")) for m in missing[integrand.key] if m not in wanted]
+                store(integrand, declined, len(declined))
+                packed = tuple(m.name if SHIPPED.get(m.name) is m else workers.dumps(m) for m in wanted)
+                problem = workers.dumps((f, x))
+                # A task costs Dask milliseconds, as much as most attempts do.
+                for group in [packed] if scheduler and packed else zip(packed):
+                    yield _Task(integrand, problem, group, limit)
+
+        with progress, open_runner(jobs, scheduler) as runner, closing(runner.results(_attempt, tasks())) as results:
+            for result in results:
+                store(*result)
+    return summary
+
+
+def method_version(method: Method) -> str:
+    """Its own version, and that of what it runs: the engine, SymPy, or the source of a user's function."""
+    if worker_kind(method):
+        return f"{method.version}+{ENGINES[method.name].version()}"
+    if SHIPPED.get(method.name) is method:
+        return f"{method.version}+{version('sympy')}" if method.name.startswith("sympy_") else method.version
+    with suppress(OSError, TypeError):
+        return f"{method.version}+{hashlib.sha256(inspect.getsource(method.solve).encode()).hexdigest()[:8]}"
+    return method.version
+
+
+def _done(output: Path, versions: dict[str, str], limit: float) -> dict[str, set[str]]:
+    """For each integrand, the methods whose stored attempt still stands."""
+    columns = ["problem", "method", "method_version", "status", "limit_seconds"]
+    names = {name: name for name in versions}  # One string for each, however many records there are.
+    done = defaultdict(set)
+    for batch in read_attempts(LABELS.shards(output), columns).select(columns).to_batches(65536):
+        for problem, method, stored, status, its_limit in zip(*batch.to_pydict().values(), strict=True):
+            if stored == versions.get(method) and (status != "timeout" or its_limit >= limit):
+                done[problem].add(names[method])
+    return done
+
+
+def _might_apply(method: Method, f: Any, x: Any) -> bool:
+    try:
+        return applies(method, f, x)
+    except workers.WorkerError:
+        return True  # The attempt will fail in the same way, and record it.
+
+
+def _attempt(task: _Task) -> tuple[Integrand, list[Record], int]:
+    f, x = pickle.loads(task.problem)
+    methods = [SHIPPED[method] if isinstance(method, str) else pickle.loads(method) for method in task.methods]
+    # On a node that lacks an engine, its result stays unknown.
+    present = [method for method in methods if not worker_kind(method) or ENGINES[method.name].installed]
+    return task.integrand, [_record(run_with_cpu_limit(m, f, x, task.limit)) for m in present], len(methods)
+
+
+def _record(attempt: Attempt) -> Record:
+    return {
+        "method": attempt.method,
+        "status": attempt.status,
+        "size": attempt.size,
+        "seconds": attempt.seconds,
+        "checking_seconds": attempt.checking_seconds,
+        "detail": attempt.detail or None,
+    }

@@ -1,0 +1,69 @@
+"""Runs many independent tasks on one machine's cores, or on a Dask cluster.
+
+A task does its heavy work in a killable worker process, so a thread is all that it needs here.
+"""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import TypeVar
+
+from lit_symrank.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Runner:
+    executor: Executor
+    window: Callable[[], int]
+    """How many tasks to keep submitted. A cluster's size can change."""
+
+    def results(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Generator[Result, None, None]:
+        """Each task's result as it finishes. Tasks are drawn only as they are needed."""
+        finished: SimpleQueue[Future[Result]] = SimpleQueue()
+        pending: set[Future[Result]] = set()
+
+        def collect(down_to: int) -> Iterator[Result]:
+            while len(pending) > down_to or not finished.empty():
+                pending.remove(future := finished.get())
+                yield future.result()
+
+        try:
+            for task in tasks:
+                pending.add(future := self.executor.submit(function, task))
+                future.add_done_callback(finished.put)
+                yield from collect(self.window() - 1)
+            yield from collect(0)
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextmanager
+def open_runner(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Runner]:
+    """`jobs` tasks at a time here, by default one a core; or on the Dask cluster whose scheduler has this address."""
+    if scheduler is None:
+        threads = jobs or usable_cores()
+        with ThreadPoolExecutor(threads) as executor:
+            yield Runner(executor, lambda: 2 * threads)
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: pip install 'lit-symrank[dask]'") from error
+    try:
+        client = Client(scheduler, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        # Dask itself gives the tasks of a worker that dies to another.
+        yield Runner(client.get_executor(pure=False), lambda: 3 * (jobs or sum(client.nthreads().values()) or 1))
