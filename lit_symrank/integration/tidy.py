@@ -112,7 +112,8 @@ def _collected(e: Expr, x: Symbol) -> Expr:
     """Add up the rational coefficients of each product of functions and radicals."""
     groups: dict[tuple[Expr, frozenset[Expr]], list[Expr]] = defaultdict(list)
     for term in _terms(_without_constant(_flattened(e, x), x), x):
-        kept, coefficient = [], []
+        kept: list[Expr] = []
+        coefficient: list[Expr] = []
         for factor in Mul.make_args(term):
             is_algebraic = is_rational(factor, x) or (factor.is_Pow and is_rational(factor.base, x))
             (coefficient if is_algebraic else kept).append(factor)

@@ -1,11 +1,10 @@
-"""The built-in methods, in their fixed order."""
+"""The built-in methods, in their fixed order: the quick and sure ones first."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import sympy
-from sympy import Expr, Symbol
 
+from lit_symrank.integration.methods import applicability as on
 from lit_symrank.integration.methods import (
     elliptic,
     exponentials,
@@ -16,6 +15,7 @@ from lit_symrank.integration.methods import (
     parts,
     piecewise,
     polylogarithms,
+    pseudo_elliptic,
     radicals,
     rational,
     rewriting,
@@ -26,122 +26,78 @@ from lit_symrank.integration.methods import (
     trigonometric,
 )
 from lit_symrank.integration.methods.search import Reducer, Step, Unsolved, antiderivative, new_variable
-from lit_symrank.integration.methods.shapes import (
-    CIRCULAR,
-    INVERSE,
-    all_kernels,
-    degree,
-    holds,
-    is_exponential,
-    is_power,
-    is_radical,
-    is_rational,
-    kernels,
-)
+from lit_symrank.integration.methods.shapes import INVERSE, is_rational
 from lit_symrank.integration.registry import Method
 
 __all__ = ["BUILT_IN", "REDUCERS", "Reducer", "Unsolved", "antiderivative", "new_variable"]
 
-Shape = Callable[[Expr, Symbol], bool]
+
+def _method(name: str, step: Step, *shapes: on.Shape, version: str = "1") -> Method:
+    return Method(name, Reducer(step), on.both(*shapes), version)
 
 
-def _with(*kinds: type) -> Shape:
-    return lambda f, x: holds(f, x, kinds)
-
-
-def _has_radical(f: Expr, x: Symbol) -> bool:
-    return any(map(is_radical, all_kernels(f, x)))
-
-
-def _has_exponential(f: Expr, x: Symbol) -> bool:
-    return any(is_exponential(kernel, x) for kernel in all_kernels(f, x))
-
-
-def _has_quadratic_root(f: Expr, x: Symbol) -> bool:
-    return bool(square_roots.quadratic_bases(f, x))
-
-
-def _is_radical_product(f: Expr, x: Symbol) -> bool:
-    return hermite.is_product(f, x) and _has_radical(f, x) and not _has_exponential(f, x)
-
-
-def _is_irrational(f: Expr, x: Symbol) -> bool:
-    return bool(kernels(f, x))
-
-
-def _is_transcendental(f: Expr, x: Symbol) -> bool:
-    return not all(is_power(kernel, x) for kernel in all_kernels(f, x))
-
-
-def _is_irrational_product(f: Expr, x: Symbol) -> bool:
-    return _is_irrational(f, x) and not f.is_Add
-
-
-_angular = _with(*CIRCULAR)
-_STEPS: tuple[tuple[str, Step, Shape], ...] = (
-    ("power", rational.power, lambda f, x: all(is_power(k, x) for k in kernels(f, x))),
-    ("termwise", rational.termwise, lambda f, x: bool(f.is_Add)),
-    ("primitive", special.primitive, lambda f, x: isinstance(f, special.WITH_PRIMITIVE)),
-    ("piecewise", piecewise.piecewise, _with(*piecewise.STEPPED)),
-    ("derivative_divides", substitutions.derivative_divides, lambda f, x: not f.is_Atom),
-    ("shift", substitutions.shift, lambda f, x: bool(f.is_Mul and degree(f, x))),
-    ("polynomial", rational.polynomial, lambda f, x: degree(f, x) is not None),
-    ("power_substitution", substitutions.power_substitution, lambda f, x: f.has(sympy.Pow)),
-    ("rational", rational.rational, is_rational),
-    ("square_root", square_roots.square_root, _is_radical_product),
-    (
-        "exponential_forms",
-        exponentials.exponential_forms,
-        lambda f, x: _is_irrational(f, x) and hermite.is_product(f, x),
+_OWN = (
+    _method("power", rational.power, on.linear_power),
+    _method("mixed_risch_norman", norman.risch_norman, on.mixed_denominator),
+    _method("termwise", rational.termwise, on.sum_),
+    _method("primitive", special.primitive, on.with_function(*special.WITH_PRIMITIVE)),
+    _method("piecewise", piecewise.piecewise, on.with_function(*piecewise.STEPPED)),
+    _method("derivative_divides", substitutions.derivative_divides, on.composite),
+    _method("shift", substitutions.shift, on.high_linear_power, on.composite),
+    _method("polynomial", rational.polynomial, on.polynomial),
+    _method("power_substitution", substitutions.power_substitution, on.composite, on.power_of_x),
+    _method("rational", rational.rational, is_rational, on.negated(on.polynomial)),
+    _method("square_root", square_roots.square_root, on.radical_product),
+    _method("exponential_forms", exponentials.exponential_forms, on.irrational_product),
+    _method("wave", exponentials.wave, on.one_wave),
+    _method("sine_cosine", trigonometric.sine_cosine, on.only_angles),
+    _method("angle_elliptic", trigonometric.angle_elliptic, on.only_angles, on.radical),
+    _method("product_to_sum", exponentials.product_to_sum, on.several_waves),
+    _method("angle_identities", rewriting.angle_identities, on.angular, on.negated(on.only_angles)),
+    _method("tangent", trigonometric.tangent, on.only_angles),
+    _method("angle_reduction", trigonometric.angle_reduction, on.only_angles),
+    _method("exponential_substitution", substitutions.exponential_substitution, on.only_exponentials),
+    _method("weierstrass", trigonometric.weierstrass, on.only_angles),
+    _method("chebyshev", radicals.chebyshev, on.radical_product),
+    _method("identities", rewriting.identities, on.exponential_of_inverse),
+    _method("polylogarithms", polylogarithms.polylogarithms, on.transcendental, on.irrational_term),
+    _method("parts", parts.parts, on.irrational_term, on.negated(on.radical_product)),
+    _method("osculating", pseudo_elliptic.osculating, on.radical_product),
+    _method("reciprocal_substitution", pseudo_elliptic.reciprocal_substitution, on.radical_product),
+    _method("elliptic", elliptic.elliptic, on.radical_product),
+    _method("hermite", hermite.hermite, on.irrational_product),
+    _method("conjugates", radicals.conjugates, on.root_in_sum),
+    _method("linear_radical", radicals.linear_radical, on.radical),
+    _method(
+        "inverse_substitution", inverses.inverse_substitution, on.with_function(sympy.log, sympy.LambertW, *INVERSE)
     ),
-    ("wave", exponentials.wave, _with(sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)),
-    ("sine_cosine", trigonometric.sine_cosine, _angular),
-    ("angle_elliptic", trigonometric.angle_elliptic, lambda f, x: _angular(f, x) and _has_radical(f, x)),
-    ("product_to_sum", exponentials.product_to_sum, _with(sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)),
-    ("angle_identities", rewriting.angle_identities, _angular),
-    ("tangent", trigonometric.tangent, _angular),
-    ("angle_reduction", trigonometric.angle_reduction, _angular),
-    (
-        "exponential_substitution",
-        substitutions.exponential_substitution,
-        lambda f, x: _has_exponential(f, x) or _angular(f, x),
-    ),
-    ("weierstrass", trigonometric.weierstrass, _angular),
-    ("chebyshev", radicals.chebyshev, _is_radical_product),
-    ("identities", rewriting.identities, _with(sympy.exp, sympy.sinc)),
-    ("polylogarithms", polylogarithms.polylogarithms, _is_transcendental),
-    ("parts", parts.parts, _is_irrational_product),
-    ("elliptic", elliptic.elliptic, _is_radical_product),
-    ("hermite", hermite.hermite, lambda f, x: _is_irrational(f, x) and hermite.is_product(f, x)),
-    ("conjugates", radicals.conjugates, radicals.has_root_in_sum),
-    ("linear_radical", radicals.linear_radical, _has_radical),
-    ("inverse_substitution", inverses.inverse_substitution, _with(sympy.log, sympy.LambertW, *INVERSE)),
-    ("euler", square_roots.euler, _has_quadratic_root),
-    ("expansion", rewriting.expansion, _is_irrational_product),
-    ("hypergeometric", hypergeometric.hypergeometric, _is_irrational_product),
-    ("linear_substitution", substitutions.linear_substitution, _is_irrational),
-    ("hidden_constants", piecewise.hidden_constants, _is_irrational),
-    ("apart", rewriting.apart, _is_irrational_product),
-    ("risch_norman", norman.risch_norman, _is_irrational),
-    ("series", special.series, _with(*special.WITH_SERIES)),
-    ("logarithmic_substitution", substitutions.logarithmic_substitution, _has_exponential),
-    ("to_exponentials", rewriting.to_exponentials, _angular),
-    ("exponential_power", substitutions.exponential_power, lambda f, x: _has_exponential(f, x) and _angular(f, x)),
-    ("normal_form", rewriting.normal_form, _is_irrational),
-    ("appell", hypergeometric.appell, _is_irrational_product),
+    _method("euler", square_roots.euler, on.quadratic_root),
+    _method("expansion", rewriting.expansion, on.expandable),
+    _method("hypergeometric", hypergeometric.hypergeometric, on.series_product),
+    _method("linear_substitution", substitutions.linear_substitution, on.shifted_argument),
+    _method("hidden_constants", piecewise.hidden_constants, on.hides_constant),
+    _method("apart", rewriting.apart, on.rational_factor),
+    _method("risch_norman", norman.risch_norman, on.irrational, on.negated(on.mixed_denominator)),
+    _method("product_substitution", substitutions.product_substitution, on.function_in_sum),
+    _method("even_substitution", substitutions.even_substitution, on.nested_radical),
+    _method("series", special.series, on.with_function(*special.WITH_SERIES)),
+    _method("logarithmic_substitution", substitutions.logarithmic_substitution, on.exponential, on.radical),
+    _method("to_exponentials", rewriting.to_exponentials, on.angular),
+    _method("exponential_power", substitutions.exponential_power, on.exponential, on.angular),
+    _method("normal_form", rewriting.normal_form, on.irrational),
 )
-_OWN = tuple(Method(name, Reducer(step), applies) for name, step, applies in _STEPS)
-# Hermite reduction has already done all that these could for a product of powers, so the recursion spares them that.
-_NOT_FOR_PRODUCTS = {"parts", "euler", "apart", "risch_norman", "normal_form"}
-
-
-def _sparing(method: Method) -> Method:
-    return replace(method, applies=lambda f, x: method.applies(f, x) and not hermite.is_product(f, x))
-
-
-REDUCERS = tuple(_sparing(method) if method.name in _NOT_FOR_PRODUCTS else method for method in _OWN)
 BUILT_IN: tuple[Method, ...] = (
     *_OWN,
-    Method("trigonometric_substitution", Reducer(inverses.trigonometric_substitution), _has_quadratic_root),
+    _method("trigonometric_substitution", inverses.trigonometric_substitution, on.quadratic_root),
     *stock.METHODS,
 )
+
+# For a product of powers, Hermite reduction has already done all that these could.
+_NOT_FOR_PRODUCTS = {"parts", "euler", "apart", "risch_norman", "normal_form"}
+REDUCERS = tuple(
+    replace(method, applies=on.both(method.applies, on.negated(hermite.is_product)))
+    if method.name in _NOT_FOR_PRODUCTS
+    else method
+    for method in _OWN
+)
+"""The methods that a reduced integral is offered to."""

@@ -99,13 +99,14 @@ class Field:
     def _power(self, base: Expr, tail: Expr, coefficient: Rational) -> Frac:
         if abs(coefficient.p) > (MAX_DEGREE if base.is_Add else MAX_TERMS) * coefficient.q:
             raise Unsolved
-        whole = self.one
+        whole: Frac = self.one
         if tail is S.One and (base == self.symbol or _is_compound(base)):
             count = coefficient.p // coefficient.q
             whole, coefficient = self(base) ** count, coefficient - count
             if not coefficient:
                 return whole
-        return whole * self.generator(self._index[base, tail]) ** int(coefficient * self._orders[base, tail])
+        exponent: int = int(coefficient * self._orders[base, tail])
+        return whole * self.generator(self._index[base, tail]) ** exponent
 
     def generator(self, index: int) -> Frac:
         return Frac(self.context.gen(index))
@@ -117,6 +118,8 @@ class Field:
 
     def adjoin(self, symbol: Expr, square: Expr) -> int:
         """Declare a generator to be a square root, and give its index."""
+        if symbol not in self.generators:
+            raise Unsolved
         index = self.generators.index(symbol)
         self.relations.append((index, 2, self(square)))
         return index

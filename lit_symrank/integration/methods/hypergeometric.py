@@ -1,8 +1,8 @@
-"""A power of x times binomials or an exponential in x**n, as hypergeometric and incomplete gamma functions."""
+"""A power of x times a binomial or an exponential in x**n, as hypergeometric and incomplete gamma functions."""
 
 from functools import partial
 
-from sympy import Add, Expr, Mul, S, Symbol, appellf1, cos, exp, expint, hyper, log, sin
+from sympy import Add, Expr, Mul, S, Symbol, cos, exp, expint, hyper, log, sin
 
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.search import Unsolved, first, new_variable, split_constant
@@ -21,16 +21,6 @@ def _binomial(e: Expr, x: Symbol) -> tuple[Expr, Expr, Expr]:
 
 
 def hypergeometric(f: Expr, x: Symbol) -> Expr:
-    """Series in one variable."""
-    return _about_centres(f, x, 1)
-
-
-def appell(f: Expr, x: Symbol) -> Expr:
-    """Appell's series in two variables, for two binomials."""
-    return _about_centres(f, x, 2)
-
-
-def _about_centres(f: Expr, x: Symbol, count: int) -> Expr:
     """Try the series about zero, then about the root or vertex of each base."""
     bases = [factor.as_base_exp() for factor in Mul.make_args(f)]
     centres = []
@@ -39,19 +29,19 @@ def _about_centres(f: Expr, x: Symbol, count: int) -> Expr:
             field = Field(x, base)
             p = field(base)
             centres.append(field.constant(-p[p.degree - 1] / (p.lead * p.degree)))
-    return first(*(partial(_about, f, x, centre, count) for centre in dict.fromkeys([S.Zero, *centres])))
+    return first(*(partial(_about, f, x, centre) for centre in dict.fromkeys([S.Zero, *centres])))
 
 
-def _about(f: Expr, x: Symbol, centre: Expr, count: int) -> Expr:
+def _about(f: Expr, x: Symbol, centre: Expr) -> Expr:
     if centre == 0:
-        return _series(f, x, count)
+        return _series(f, x)
     u = new_variable(x)
     constant, g = split_constant(Mul(*(normalised(substitute(e, {x: u + centre}), u) for e in Mul.make_args(f))), u)
-    answer = substitute(_series(g, u, count), {u: x - centre})
+    answer = substitute(_series(g, u), {u: x - centre})
     return constant * Mul(*(normalised(factor, x) for factor in Mul.make_args(answer)))
 
 
-def _series(f: Expr, x: Symbol, count: int) -> Expr:
+def _series(f: Expr, x: Symbol) -> Expr:
     m, monomials, binomials, others = S.Zero, [], [], []
     for factor in Mul.make_args(f):
         base, p = factor.as_base_exp()
@@ -67,19 +57,16 @@ def _series(f: Expr, x: Symbol, count: int) -> Expr:
     front = x * Mul(*monomials)
     if others and all(is_exponential(factor, x) for factor in others):
         others = [exp(Add(*(factor.exp * log(factor.base) for factor in others)))]
-    if len(others) == count == 1 and not binomials:
+    if len(others) == 1 and not binomials:
         return _confluent(others[0], x, m, front)
-    if others or len(binomials) != count or len({n for *_, n in binomials}) > 1:
+    if others or len(binomials) != 1:
         raise Unsolved
-    s = factored((m + 1) / binomials[0][-1], x)
-    if (s.is_Integer and s <= 0) or any(a == 0 for _, _, a, _, _ in binomials):
+    factor, p, a, term, n = binomials[0]
+    s = factored((m + 1) / n, x)
+    if a == 0 or (s.is_Integer and s <= 0):
         raise Unsolved
-    for factor, p, a, term, _ in binomials:
-        front *= a**p if a.is_positive or p.is_Integer else factor / (1 + term / a) ** p
-    powers, arguments = [-p for _, p, *_ in binomials], [-term / a for _, _, a, term, _ in binomials]
-    if len(binomials) == 1:
-        return front / (m + 1) * hyper((*powers, s), (s + 1,), *arguments)
-    return front / (m + 1) * appellf1(s, *powers, s + 1, *arguments)
+    front *= a**p if a.is_positive or p.is_Integer else factor / (1 + term / a) ** p
+    return front / (m + 1) * hyper((-p, s), (s + 1,), -term / a)
 
 
 def _confluent(factor: Expr, x: Symbol, m: Expr, front: Expr) -> Expr:

@@ -11,6 +11,7 @@ from lit_symrank.integration.methods.radicals import inverse_of
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, new_variable, scaled
 from lit_symrank.integration.methods.shapes import (
     CIRCULAR,
+    INVERSE,
     all_kernels,
     any_root,
     derivative,
@@ -67,7 +68,7 @@ def _by_angle(f: Expr, x: Symbol, angle: Expr) -> Expr:
     forward, companion, square_of = _INVERSES[type(angle)]
     z, u = angle.args[0], new_variable(x)
     value = inverse_of(z, x, forward(u))
-    if value is None:
+    if value is None or any(isinstance(k, INVERSE) and k != angle for k in all_kernels(f, x)):
         raise Unsolved
     square, root = square_of(z), companion(angle)
     radicals, rest = split_product(f, [k for k in Mul.make_args(f) if is_radical(k) and is_rational(k.base, x)])

@@ -1,45 +1,57 @@
 """The parallel Risch (Risch-Norman) method: guess the answer's form, and solve for its coefficients."""
 
+from contextlib import suppress
 from itertools import product
 from math import prod
 
-from sympy import Add, Derivative, Ei, Expr, S, Symbol, erf, erfi, exp, li, log, pi, sqrt
+from sympy import Add, Derivative, Ei, Expr, S, Symbol, erf, erfi, exp, expand_trig, li, log, pi, sqrt
 from sympy.core.function import AppliedUndef
 
-from lit_symrank.integration.methods.angles import COSINE, SINE, is_angular, one_angle
+from lit_symrank.integration.methods.angles import COSINE, SINE, circle_of, is_angular, one_angle
+from lit_symrank.integration.methods.elimination import by_label, combination_for, common_denominator
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.fractions import Frac, Polynomial
 from lit_symrank.integration.methods.hermite import SPARE
-from lit_symrank.integration.methods.search import Unsolved, spend
+from lit_symrank.integration.methods.search import Unsolved
 from lit_symrank.integration.methods.shapes import (
     all_kernels,
     any_root,
     derivative,
     looks_negative,
     smallest,
+    substitute,
     transform,
 )
 from lit_symrank.integration.methods.special import bessel_pair
+from lit_symrank.integration.methods.substitutions import from_pair
 
 MAX_MONOMIALS = 700
-MAX_TERMS = 3000
 MAX_GENERATORS = 8
+
+
+def _in_sines_and_cosines(f: Expr, x: Symbol) -> tuple[Expr, list[tuple[Expr, Expr]]]:
+    """`f` in the sines and cosines of independent angles, and one of each pair with its square."""
+    with suppress(Unsolved):
+        angle = one_angle(f, x)
+        f = angle.restore(angle.integrand)
+    sums = {k: k.func(k.args[0].expand()) for k in all_kernels(f, x) if is_angular(k)}
+    if len({k.args[0] for k in sums}) > 1:
+        f = substitute(f, {k: expand_trig(value) for k, value in sums.items()})
+    found = [k for k in all_kernels(f, x) if is_angular(k)]
+    f = substitute(f, {k: from_pair(k, circle_of(k).sin(*k.args), circle_of(k).cos(*k.args)) for k in found})
+    squares, below = [], f.as_numer_denom()[1] if found else f
+    for circle, z in dict.fromkeys((circle_of(k), k.args[0]) for k in found):
+        pair = {SINE: circle.sin(z), COSINE: circle.cos(z)}
+        other = SINE if below.has(pair[COSINE]) else COSINE
+        squares.append((pair[other], substitute(circle.square(other), pair)))
+    return f, squares
 
 
 class _DifferentialField:
     """The integrand's field, grown until it holds the derivative of each of its generators."""
 
     def __init__(self, f: Expr, x: Symbol) -> None:
-        squares: list[tuple[Expr, Expr]] = []
-        if any(map(is_angular, all_kernels(f, x))):
-            try:
-                angle = one_angle(f, x)
-            except Unsolved:
-                pass
-            else:
-                f = angle.restore(angle.integrand)
-                other = COSINE if not angle.integrand.as_numer_denom()[1].has(COSINE) else SINE
-                squares.append((angle.restore(other), angle.restore(angle.circle.square(other))))
+        f, squares = _in_sines_and_cosines(f, x)
         f = transform(f, bessel_pair)
         # Only lower derivatives of an undefined function can be in the answer.
         orders = [k for k in all_kernels(f, x) if k.func is Derivative and set(k.variables) == {x}]
@@ -132,14 +144,12 @@ def _special_functions(space: _DifferentialField, factors: list[Frac]) -> list[t
 
 
 def _solve(space: _DifferentialField, below: Frac, extras: list[tuple[Frac, Expr]], bounds: list[int]) -> Expr | None:
-    """Gaussian elimination on whole polynomials. Powers of SPARE stand for the `extras` in a combination."""
+    """Look for a polynomial within `bounds` over `below`, plus multiples of the `extras`."""
     field, tag, count = space.field, space.field(SPARE), len(space.indices)
     rate = space.diff(below) / below
     log_slopes = [slope * below for slope, _ in extras]
     target = space.integrand * below
-    common = field.one
-    for term in (target, rate, *space.slopes, *log_slopes, *(radicand for _, _, radicand in field.relations)):
-        common *= (term * common).denominator
+    common = common_denominator(field, (target, rate, *space.slopes, *log_slopes))
     for _, _, radicand in field.relations:
         common *= radicand.denominator
     rate, slopes = rate * common, [slope * common for slope in space.slopes]
@@ -147,30 +157,8 @@ def _solve(space: _DifferentialField, below: Frac, extras: list[tuple[Frac, Expr
     for powers in sorted(product(*(range(bound + 1) for bound in bounds)), key=sum):
         m = Frac(field.context.term(1, (*powers, *[0] * (len(field.generators) - count))))
         columns.append((sum((m.diff(i) * slope for i, slope in enumerate(slopes) if powers[i]), -m * rate), m))
-    pivots: dict[tuple[int, ...], tuple[Frac, Frac]] = {}
-
-    def eliminate(value: Frac, combination: Frac) -> Frac | None:
-        """The combination whose derivative is zero; or None, and `value` becomes a pivot."""
-        value = field.reduce(value)
-        while value:
-            spend((20 + value.terms + combination.terms) / 400)
-            if value.terms > MAX_TERMS:
-                raise Unsolved
-            key = tuple(map(int, value.num.monomial(0)[:count]))
-            lead = Frac(value.num // field.context.term(1, key + (0,) * (len(field.generators) - count)), value.den)
-            if key not in pivots:
-                pivots[key] = value / lead, combination / lead
-                return None
-            value, combination = field.reduce(value - pivots[key][0] * lead), combination - pivots[key][1] * lead
-        return combination
-
-    for column in columns:
-        eliminate(*column)
-    solution = eliminate(-target * common, field.zero)
+    solution = combination_for(field, target * common, columns)
     if solution is None:
         return None
-    terms = []
-    for marker, weight in field.by_generators(solution, [field.generators.index(SPARE)]):
-        k = 0 if marker == 1 else int(marker.as_base_exp()[1])
-        terms.append(field.constant(weight) * extras[k - 1][1] if k else space.expr(weight / below))
-    return Add(*terms)
+    weights = by_label(field, solution).items()
+    return Add(*(field.constant(w) * extras[k - 1][1] if k else space.expr(w / below) for k, w in weights))

@@ -9,6 +9,7 @@ from lit_symrank.integration.methods.shapes import (
     INVERSE,
     degree,
     derivative,
+    holds,
     is_exponential,
     is_power,
     kernels,
@@ -51,7 +52,7 @@ def parts(f: Expr, x: Symbol) -> Expr:
         except Unsolved:
             continue
     polynomial, rest = split_product(f, [factor for factor in factors if degree(factor, x)])
-    if polynomial == 1 or not any(_survives(kernel, x) for kernel in kernels(rest, x)) or ranked:
+    if polynomial == 1 or not any(_survives(kernel, x) for kernel in kernels(rest, x)) or holds(rest, x, SIMPLIFYING):
         raise Unsolved
     # Logarithms in the integral of `rest` would only lead back here, so their derivatives are left as they are.
     terms = Add.make_args(antiderivative(rest, x))
@@ -68,7 +69,7 @@ def _survives(kernel: Expr, x: Symbol) -> bool:
     """Whether repeated integration leaves this kernel no worse."""
     if is_power(kernel, x):
         return not kernel.exp.is_Rational or any(_survives(inner, x) for inner in kernels(kernel.base, x))
-    return is_exponential(kernel, x) or not isinstance(kernel, (*SIMPLIFYING, LambertW, BesselBase))
+    return is_exponential(kernel, x) or not isinstance(kernel, (LambertW, BesselBase))
 
 
 def _differentiating(u: Expr, f: Expr, x: Symbol) -> Expr:

@@ -15,17 +15,15 @@ from lit_symrank.integration.methods.shapes import (
     degree,
     derivative,
     is_power,
+    is_rational,
     linear,
+    peel,
     substitute,
     transform,
 )
 
-STEPPED = (sympy.Abs, sign, Heaviside, floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Max, sympy.Min, Piecewise)
-STEPPED += (sympy.DiracDelta,)
-
-
-def _frozen(f: Expr, x: Symbol, constants: dict[Expr, Symbol]) -> Expr:
-    return substitute(antiderivative(f, x), {symbol: value for value, symbol in constants.items()})
+_ROUNDED = (floor, sympy.ceiling, sympy.frac, sympy.Mod)
+STEPPED = (*_ROUNDED, sympy.Abs, sign, Heaviside, sympy.Max, sympy.Min, Piecewise, sympy.DiracDelta)
 
 
 def piecewise(f: Expr, x: Symbol) -> Expr:
@@ -120,19 +118,23 @@ def hidden_constants(f: Expr, x: Symbol) -> Expr:
     constants: dict[Expr, Symbol] = {}
     values = {}
     for kernel in all_kernels(f, x):
-        if is_power(kernel, x) and (plain := _distributed_power(kernel, x)) != kernel:
+        if is_power(kernel, x) and (plain := distributed_power(kernel, x)) != kernel:
             values[kernel] = constants.setdefault(kernel / plain, Dummy("k")) * plain
         elif (slope := _undone(kernel, x)) is not None:
             values[kernel] = constants.setdefault(kernel - slope * x, Dummy("k")) + slope * x
     if not values:
         raise Unsolved
-    return _frozen(substitute(f, values), x, constants)
+    answer = antiderivative(substitute(f, values), x)
+    return substitute(answer, {symbol: value for value, symbol in constants.items()})
 
 
-def _distributed_power(power: Expr, x: Symbol) -> Expr:
+def distributed_power(power: Expr, x: Symbol) -> Expr:
     """The product of the powers of the base's square-free factors."""
-    if power.base == x:
+    if not power.is_Pow or power.base == x:
         return power
+    m, rest = peel(power.base, x)
+    if m != 0 and rest.is_Add and not is_rational(rest, x):
+        return x ** (m * power.exp) * rest**power.exp
     groups: dict[Expr, list[Expr]] = {}
     singles = []
     for factor in Mul.make_args(factored(power.base, x)):

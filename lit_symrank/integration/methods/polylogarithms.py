@@ -1,5 +1,7 @@
 """Integrals that need polylogarithms: logarithms over polynomials, and polynomials over exponentials."""
 
+from math import gcd
+
 from sympy import Add, Expr, I, Mul, S, Symbol, atan, atanh, log, polylog
 
 from lit_symrank.integration.methods.field import Field, factored
@@ -9,7 +11,6 @@ from lit_symrank.integration.methods.roots import residues
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, first, new_variable, scaled
 from lit_symrank.integration.methods.shapes import (
     CIRCULAR,
-    common_unit,
     degree,
     derivative,
     is_rational,
@@ -42,7 +43,7 @@ def _ladder(f: Expr, x: Symbol) -> Expr:
     for factor in Mul.make_args(f):
         rest = split_product(f, [factor])[1]
         if factor.func is polylog:
-            order, w, sign = *factor.args, 1
+            (order, w), sign = factor.args, 1
         elif factor.func is log:
             order, w, sign = S.One, factored(1 - factor.args[0], x), -1
         else:
@@ -72,11 +73,13 @@ def _over_exponential(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     field = Field(t, g)
     fraction = field.reduce(field(g))
-    step = common_unit([S(n) for n in (*fraction.powers(), *fraction.denominator.powers()) if n])
-    if step is None:
-        raise Unsolved
-    g = substitute(field.expr(fraction), {t: new_variable(t, positive=True) ** (1 / step)})
-    t, value, rate = new_variable(t, positive=True), value**step, rate * step
+    step = gcd(*fraction.powers(), *fraction.denominator.powers()) or 1
+    above, below = (
+        sum((p[n] * field.x ** (n // step) for n in p.powers()), field.zero)
+        for p in (fraction.numerator, fraction.denominator)
+    )
+    g = field.expr(above / below)
+    value, rate = value**step, rate * step
     product = Product(g / t, t)
     field, reduction = product.field, product.reduce()
     if any(term.denominator.powers()[0] != term.denominator.degree for term in reduction.integrated):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product as combinations_of
 from math import gcd, lcm, prod
 
-from sympy import Add, Expr, Mul, Rational, Symbol, log
+from sympy import Add, Expr, Rational, Symbol, log
 
 from lit_symrank.integration.methods.field import Field
 from lit_symrank.integration.methods.fractions import Frac
@@ -15,7 +15,6 @@ from lit_symrank.integration.methods.shapes import (
     derivative,
     is_radical,
     is_rational,
-    kernels,
     substitute,
     transform,
 )
@@ -105,14 +104,6 @@ def as_function_of(field: Field, f: Frac, g: Frac) -> Expr | None:
     above, below = f.numerator % modulus, f.denominator % modulus
     ratio = above.lead / below.lead
     return None if field.reduce(above - ratio * below) else field.expr(field.reduce(ratio))
-
-
-def has_root_in_sum(f: Expr, x: Symbol) -> bool:
-    outer = kernels(f, x)
-    return any(map(is_radical, outer)) and any(
-        factor.as_base_exp()[0].is_Add and not is_rational(factor.as_base_exp()[0], x) and not is_radical(factor)
-        for factor in Mul.make_args(f)
-    )
 
 
 def conjugates(f: Expr, x: Symbol) -> Expr:

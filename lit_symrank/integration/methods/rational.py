@@ -10,7 +10,7 @@ from lit_symrank.integration.methods.fractions import Frac
 from lit_symrank.integration.methods.hermite import Product
 from lit_symrank.integration.methods.roots import binomial_roots, over_split
 from lit_symrank.integration.methods.search import Unsolved, antiderivative, scaled
-from lit_symrank.integration.methods.shapes import any_root, degree, linear, looks_negative, substitute
+from lit_symrank.integration.methods.shapes import any_root, linear, looks_negative, substitute
 
 MAX_TERMS = 24
 _ROOT = Dummy("r")
@@ -66,7 +66,8 @@ def logarithmic_part(field: Field, poles: list[tuple[Frac, Frac]]) -> Expr:
 
 def _logarithms(field: Field, logs: list[tuple[Frac, Frac]]) -> list[Expr]:
     """Terms weight*log(p), with mirror-image pairs as one atanh or one log."""
-    terms, used = [], set()
+    terms = []
+    used: set[int] = set()
     for (i, (a, p)), (j, (b, q)) in combinations(enumerate(logs), 2):
         if {i, j} & used or p.degree != q.degree or p.degree > 2:
             continue
@@ -161,7 +162,3 @@ def polynomial(f: Expr, x: Symbol) -> Expr:
     field = Field(x, f)
     p = field.reduce(field(f))
     return Add(*(Mul(*field.expr_factors(p[n] / (n + 1)), x ** (n + 1)) for n in p.powers()))
-
-
-def is_polynomial(f: Expr, x: Symbol) -> bool:
-    return degree(f, x) is not None

@@ -49,8 +49,8 @@ def _split_quartic(field: Field, quartic: Frac, variable: Expr) -> list[Expr]:
         t = any_root(r)
         return [y**2 + sign * any_root(2 * t - p) * y + t for sign in (1, -1)]
     resolvent = z**3 + depressed[2] * 2 * z**2 + (depressed[2] ** 2 - depressed[0] * 4) * z - depressed[1] ** 2
-    squares = [field.constant(-f[0] / f[1]) for f, _ in resolvent.factors() if f.degree == 1]
-    for square in (square for square in squares if not looks_negative(square)):
+    squares = [root for f, _ in resolvent.factors() if f.degree <= 2 for root in all_roots(field, f)]
+    for square in (square for square in squares if not looks_negative(square) and not square.has(I)):
         s = any_root(square)
         return [y**2 + sign * s * y + (p + square - sign * q / s) / 2 for sign in (1, -1)]
     raise Unsolved

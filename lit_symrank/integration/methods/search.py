@@ -10,8 +10,8 @@ from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.registry import Method
 
 MAX_DEPTH = 14
-MAX_EFFORT = 3000
-# One unit of effort is a sub-integral of this many nodes, or about a millisecond.
+MAX_EFFORT = 500
+# One unit of effort is a sub-integral of this many nodes, or a millisecond or two.
 NODES_PER_EFFORT = 20
 
 # These bind variables of their own, which a substitution would have to avoid.

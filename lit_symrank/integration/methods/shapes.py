@@ -82,6 +82,24 @@ def monomial_degree(e: Expr, x: Symbol) -> Expr | None:
     return None if None in powers else Add(*powers)
 
 
+def peel(e: Expr, x: Symbol) -> tuple[Expr, Expr]:
+    """(m, rest) with `e == x**m * rest`, where sums in `rest` start at the power zero if they can."""
+    if e == x or (e.is_Pow and e.base == x and not e.exp.has(x)):
+        return e.as_base_exp()[1], S.One
+    if e.is_Mul and e.has(x):
+        parts = [peel(arg, x) for arg in e.args]
+        return Add(*(m for m, _ in parts)), Mul(*(rest for _, rest in parts))
+    if e.is_Add and e.has(x):
+        parts = [peel(arg, x) for arg in e.args]
+        powers = [m for m, _ in parts]
+        low = S.Zero if S.Zero in powers else min(powers, key=lambda m: m.as_coeff_Add()[0])
+        return low, e if low == 0 else Add(*(x ** (m - low) * rest for m, rest in parts))
+    if e.is_Pow and e.exp.is_Integer:
+        m, rest = peel(e.base, x)
+        return m * e.exp, rest**e.exp
+    return S.Zero, e
+
+
 def linear(e: Expr, x: Symbol) -> tuple[Expr, Expr] | None:
     """(a, b) if `e` is a + b*x."""
     if degree(e, x) != 1:

@@ -8,7 +8,7 @@ from sympy import Derivative, Expr, Mul, S, Symbol, gamma, hyper, pi, sqrt
 from lit_symrank.integration.methods.search import Unsolved
 from lit_symrank.integration.methods.shapes import linear, monomial_degree, split_product
 
-MAX_STEPS = 12
+MAX_STEPS = 8
 
 _PRIMITIVES: dict[type, Callable[[Expr, Expr], Expr]] = {
     sympy.polygamma: lambda n, z: sympy.loggamma(z) if n == 0 else sympy.polygamma(n - 1, z),
@@ -81,14 +81,13 @@ _BESSEL = {sympy.besselj: (-1, 1), sympy.bessely: (-1, 1), sympy.besseli: (1, 1)
 
 def bessel_pair(e: Expr) -> Expr | None:
     """A Bessel function in terms of the two of its family whose orders start from zero; None for anything else."""
-    if e.func not in _BESSEL:
-        return None
-    (a, b), (order, z) = _BESSEL[e.func], e.args
-    steps = order.as_coeff_Add()[0] // 1
+    return _by_recurrence(e.func, *e.args) if e.func in _BESSEL else None
+
+
+def _by_recurrence(kind: type, order: Expr, z: Expr) -> Expr:
+    (a, b), steps = _BESSEL[kind], order.as_coeff_Add()[0] // 1
     if steps in (0, 1) or abs(steps) > MAX_STEPS:
-        return e
-    if steps > 1:
-        near, far = (bessel_pair(e.func(order - k, z)) for k in (1, 2))
-        return a * (b * far - 2 * (order - 1) / z * near)
-    near, far = (bessel_pair(e.func(order + k, z)) for k in (1, 2))
-    return b * (a * far + 2 * (order + 1) / z * near)
+        return kind(order, z)
+    direction = -1 if steps > 1 else 1
+    near, far = (_by_recurrence(kind, order + k * direction, z) for k in (1, 2))
+    return a * (b * far - 2 * (order - 1) / z * near) if steps > 1 else b * (a * far + 2 * (order + 1) / z * near)

@@ -1,6 +1,6 @@
 """Rational functions of x and the square root y of a linear or quadratic polynomial."""
 
-from sympy import Add, Expr, Mul, S, Symbol, acosh, asin, asinh, sqrt
+from sympy import Add, Expr, Mul, S, Symbol, acosh, asin, asinh, log, sqrt
 
 from lit_symrank.integration.methods.field import Field, factored
 from lit_symrank.integration.methods.fractions import Frac
@@ -79,6 +79,8 @@ def _reciprocal(product: Product, square: Frac) -> Expr:
     if plain and all(factor.is_Pow and factor.exp is S.Half and degree(factor.base, x) for factor in radicals):
         function, size = (asin, -square[2]) if looks_negative(lead) else (asinh, square[2])
         root = any_root(field.constant(size))
+        if function is asinh and len(radicals) == 1:
+            forms.insert(0, log(y + Mul(*field.expr_factors(offset), root)) / root)
         if peak.is_positive and substitute(y, {x: field.constant(centre)}).is_positive:
             if len(radicals) == 1 or function is asin:
                 forms.insert(0, function(Mul(*field.expr_factors(offset), root / sqrt(peak))) / root)
@@ -169,7 +171,7 @@ def euler(f: Expr, x: Symbol) -> Expr:
 
 def normalised(f: Expr, x: Symbol) -> Expr:
     """`f` factored, and likewise inside each of its functions and radicals."""
-    inner = {}
+    inner: dict[Expr, Expr] = {}
     for kernel in reversed(all_kernels(f, x)):
         if kernel.is_Pow or (kernel.is_Function and len(kernel.args) == 1):
             argument = factored(substitute(kernel.args[0], inner), x)

@@ -1,6 +1,8 @@
 """Substitutions suggested by the integrand: a subexpression, a power of x, or an exponential."""
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, cot, coth, exp, log, powsimp, tan, tanh
+from itertools import product
+
+from sympy import Add, Expr, Mul, Pow, S, Symbol, cot, coth, exp, log, powsimp, sinc, tan, tanh
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
@@ -21,6 +23,7 @@ from lit_symrank.integration.methods.shapes import (
     linear,
     looks_negative,
     multiple,
+    peel,
     split_product,
     substitute,
     transform,
@@ -31,7 +34,7 @@ MAX_CANDIDATES = 12
 
 
 def _candidates(f: Expr, x: Symbol) -> list[Expr]:
-    found = []
+    found: list[Expr] = []
     for kernel in all_kernels(f, x):
         found += kernel.args if kernel.is_Pow and kernel.base.has(x) else (kernel, *kernel.args)
         if kernel.is_Pow and kernel.base.has(x) and kernel.exp.has(x):
@@ -64,17 +67,21 @@ def derivative_divides(f: Expr, x: Symbol) -> Expr:
 
 
 def _in_terms_of(f: Expr, x: Symbol, g: Expr) -> Expr | None:
-    slope, outer = derivative(g, x), substitute(f, {g: SPARE})
+    slope = derivative(g, x)
     available = {_essence(kernel, x) for kernel in kernels(slope, x)}
-    if slope == 0 or any(_essence(kernel, x) not in available for kernel in kernels(outer, x)):
+    if slope == 0 or any(_essence(k, x) not in available and not k.has(g) for k in kernels(f, x)):
+        return None
+    outer = substitute(f, {g: SPARE})
+    if any(_essence(kernel, x) not in available for kernel in kernels(outer, x)):
         return None
     if g == f and not g.is_Add and not slope.has(g):
         return None
     quotient = outer / substitute(slope, {g: SPARE})
     if not quotient.has(x):
-        return quotient if g != f or slope.has(g) else None
+        return quotient
     if degree(g, x) == 1:
         return None
+    quotient = outer / slope
     field = Field(x, quotient, g, SPARE)
     value, varying = field.reduce(field(quotient)), field.varying()
     if not varying:
@@ -89,22 +96,18 @@ def _in_terms_of(f: Expr, x: Symbol, g: Expr) -> Expr | None:
     return None
 
 
-def _peel(e: Expr, x: Symbol) -> tuple[Expr, Expr]:
-    """(m, rest) with `e == x**m * rest`, where sums in `rest` start at the power zero if they can."""
-    if e == x or (e.is_Pow and e.base == x and not e.exp.has(x)):
-        return e.as_base_exp()[1], S.One
-    if e.is_Mul and e.has(x):
-        parts = [_peel(arg, x) for arg in e.args]
-        return Add(*(m for m, _ in parts)), Mul(*(rest for _, rest in parts))
-    if e.is_Add and e.has(x):
-        parts = [_peel(arg, x) for arg in e.args]
-        powers = [m for m, _ in parts]
-        low = S.Zero if S.Zero in powers else min(powers, key=lambda m: m.as_coeff_Add()[0])
-        return low, e if low == 0 else Add(*(x ** (m - low) * rest for m, rest in parts))
-    if e.is_Pow and e.exp.is_Integer:
-        m, rest = _peel(e.base, x)
-        return m * e.exp, rest**e.exp
-    return S.Zero, e
+def product_substitution(f: Expr, x: Symbol) -> Expr:
+    """u = the product or quotient of a function with x or with another, which the integrand need not show."""
+    found, u = [k for k in all_kernels(f, x) if k.is_Function and k.args == (x,)], new_variable(x)
+    if len(found) > 2:
+        raise Unsolved
+    for kernel, partner, n in product(found, (x, *found), (1, -1)):
+        if kernel != partner:
+            g = kernel * partner**n
+            reduced = normalised(substitute(f / derivative(g, x), {kernel: u / partner**n}), x)
+            if not reduced.has(x):
+                return substitute(antiderivative(reduced, u), {u: g})
+    raise Unsolved
 
 
 def _exponents(e: Expr, x: Symbol) -> list[Expr]:
@@ -115,7 +118,7 @@ def _exponents(e: Expr, x: Symbol) -> list[Expr]:
 
 def power_substitution(f: Expr, x: Symbol) -> Expr:
     """u = x**n, for the greatest n that leaves whole powers of u; n may be a fraction, negative or symbolic."""
-    m, rest = _peel(f, x)
+    m, rest = peel(f, x)
     inner = _exponents(rest, x)
     n = common_unit([*inner, m + 1]) if inner else None
     if inner and n is None:
@@ -139,6 +142,18 @@ def power_substitution(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     answer = antiderivative(u ** (power - 1) * transform(rest, forward) / n, u)
     return _restore_logarithm(answer, u, x**n, n * log(x) if x.is_Dummy or not n.is_even else None, rest.has(log))
+
+
+def even_substitution(f: Expr, x: Symbol) -> Expr:
+    """u = x**n for nested radicals in x**n, where the power of x that is left becomes one more radical."""
+    m, rest = peel(f, x)
+    inner, u = _exponents(rest, x), new_variable(x, positive=True)
+    n = common_unit(inner) if inner else None
+    if n is None or not (n.is_even and n > 0 and m.is_Integer) or ((m + 1) / n).is_Integer:
+        raise Unsolved
+    g = transform(rest, lambda e: u ** (e.exp / n) if e.is_Pow and e.base == x else None)
+    answer = substitute(antiderivative(u ** ((m + 1) / n - 1) * g / n, u), {u: x**n})
+    return answer * x ** (m + 1) / (x**n) ** ((m + 1) / n)
 
 
 def _restore_logarithm(answer: Expr, u: Symbol, value: Expr, logarithm: Expr | None, is_given: bool) -> Expr:
@@ -178,7 +193,7 @@ def as_exponentials(f: Expr, x: Symbol, kinds: type | tuple[type, ...]) -> Expr:
     """`f` with its circular or hyperbolic functions of x written with exp."""
 
     def rule(e: Expr) -> Expr | None:
-        if not (isinstance(e, kinds) and e.has(x)):
+        if not (e.has(x) and issubclass(e.func, kinds) and e.func is not sinc):
             return None
         z = transform(e.args[0], rule)
         if isinstance(e, TrigonometricFunction):
@@ -223,7 +238,9 @@ def in_one_exponential(f: Expr, x: Symbol, u: Symbol) -> tuple[Expr, Expr, Expr]
 
 def exponential_substitution(f: Expr, x: Symbol) -> Expr:
     """u = exp(a + b*x), for functions of exponentials and of hyperbolic functions."""
-    u = new_variable(x, positive=not f.has(S.ImaginaryUnit))
+    # SymPy is much slower on a positive symbol, and only radicals and logarithms gain from it.
+    is_plain = all(is_exponential(k, x) or isinstance(k, CIRCULAR) for k in all_kernels(f, x))
+    u = new_variable(x, positive=not is_plain and not f.has(S.ImaginaryUnit))
     g, value, rate = in_one_exponential(as_exponentials(f, x, HyperbolicFunction), x, u)
     if g.has(x):
         raise Unsolved

@@ -47,7 +47,7 @@ class _Halves:
 
 def _without(e: Expr, other: Symbol, square: Expr, main: Symbol) -> Expr:
     """`e` with `other` only outside its functions and radicals."""
-    inner = {}
+    inner: dict[Expr, Expr] = {}
     for kernel in reversed(all_kernels(e, other)):
         arguments = [substitute(arg, inner) for arg in kernel.args]
         for i, argument in enumerate(arguments):
