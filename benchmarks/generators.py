@@ -30,9 +30,7 @@ def lengths(texts):
 
 
 def speed(args):
-    print(
-        "| generator | pairs | distinct pairs a CPU-second | draws kept | draws timed out | integrand tokens | integral |"
-    )
+    print("| generator | pairs | pairs a CPU-second | draws kept | draws timed out | integrand tokens | integral |")
     print("|---|---|---|---|---|---|---|")
     list(generate(1, ["BWD"], jobs=1))
     time.sleep(2)  # The server finishes warming up when it is idle.

@@ -75,7 +75,7 @@ def label(
 
     integrands = read_integrands(path, refuse)
     versions = {method.name: method_version(method) for method in methods}
-    shared = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}
+    shared: Record = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}
     shared |= {"software": json.dumps({name: version(name) for name in ("lit-symrank", "sympy", "python-flint")})}
     with open_shards(output, LABELS) as writer:
         done = _done(output, {name: number for name, number in versions.items() if name not in redo}, limit)

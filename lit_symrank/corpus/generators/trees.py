@@ -63,7 +63,7 @@ GROUPS = {
 
 
 class Draw:
-    """The random choices of one sample. `symbolic` lets coefficients be symbols; `group` names its special functions."""
+    """The random choices of one sample. `symbolic` allows symbols as coefficients; `group` is a key of GROUPS."""
 
     def __init__(self, rng: random.Random, symbolic: bool = False, group: str | None = None) -> None:
         self.rng, self.group = rng, group

@@ -150,4 +150,4 @@ def _nearest(group: Indices, distance: Reals, most: int) -> Indices:
     """From each group, the `most` nearest, and one three times as far down the list."""
     order = np.lexsort((distance, group))
     rank = np.arange(len(order)) - np.searchsorted(group[order], group[order])
-    return order[(rank < most) | (rank == 3 * most)]
+    return np.compress((rank < most) | (rank == 3 * most), order)

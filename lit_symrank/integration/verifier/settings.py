@@ -97,17 +97,18 @@ def _across_branch_points(program: Program, usual: list[Values], candidates: lis
 
 
 def _degenerate(parameters: Sequence[Symbol], usual: list[Values], expressions: Sequence[Expr]) -> Iterator[Values]:
-    bases = [dict(zip(parameters, values, strict=True)) for values in (usual[0], usual[-1])]
+    # Powers of two as well, for which a quotient such as `b**2/(4*c)` is exact.
+    twos: Values = tuple(2.0 ** (i % 3) for i in range(len(parameters)))
+    bases = [dict(zip(parameters, values, strict=True)) for values in (usual[0], usual[-1], twos)]
     zeros = {atom.lhs - atom.rhs for each in expressions for atom in each.atoms(sympy.core.relational.Relational)}
     zeros |= {atom.args[0] for each in expressions for atom in each.atoms(sympy.sign, sympy.Heaviside)}
     ordered = [zero for zero in sorted(zeros, key=sympy.default_sort_key) if zero.free_symbols <= set(parameters)]
-    changes = [{parameter: sympy.S.Zero} for parameter in parameters]
+    changes: list[dict[Symbol, Expr]] = [{parameter: sympy.S.Zero} for parameter in parameters]
     changes += [change for zero in ordered for change in _solutions(zero)]
     changes += [{**a, **b} for a, b in combinations(changes[:12], 2) if a.keys() != b.keys()]
     changes += [{parameter: sympy.Integer(unit)} for parameter in parameters for unit in (1, -1)]
     for change in changes:
-        # Powers of two as well, for which a quotient such as `b**2/(4*c)` is exact.
-        for base in (*bases, {parameter: 2.0 ** (i % 3) for i, parameter in enumerate(parameters)}):
+        for base in bases:
             exact = {symbol: sympy.Rational(value.real) for symbol, value in base.items()}
             for symbol, value in change.items():
                 exact[symbol] = value.xreplace(exact)
