@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset, Sampler
 
-from lit_symrank.datamodules.cache import Corpus
+from lit_symrank.datamodules.cache import Corpus, Labels
 from lit_symrank.graphs import Indices, TreeBatch, batches_by_length
 from lit_symrank.nn.losses import Outcomes
 
@@ -23,11 +23,19 @@ def run_seed() -> int:
 
 
 class Batch(NamedTuple):
-    """`rows` are row numbers in the corpus. With none, the batch holds one unlabelled tree that counts for nothing."""
+    """Some rows' tensors.
+
+    Attributes:
+        rows: Row numbers in the corpus. With none, the batch holds one unlabelled row that counts for nothing.
+        times: If the data is timed, each method's seconds as its cost, and whether it finished as `solved`.
+        tree_of: `[rows, methods]`: which of `trees` each method is scored on, if there is more than one a row.
+    """
 
     trees: TreeBatch
     outcomes: Outcomes
     rows: Indices
+    times: Outcomes | None = None
+    tree_of: torch.Tensor | None = None
 
 
 class BatchDataset(Dataset[Batch]):
@@ -41,14 +49,29 @@ class BatchDataset(Dataset[Batch]):
 
     def __getitem__(self, rows: Indices) -> Batch:
         if not len(rows):
-            trees, outcomes, _ = self[np.zeros(1, np.int64)]
-            return Batch(trees, Outcomes(*(torch.full_like(labels, torch.nan) for labels in outcomes)), rows)
-        return Batch(self.corpus.forest.batch(rows), self.outcomes(rows), rows)
+            batch = self[np.zeros(1, np.int64)]
+            unknown = Outcomes(*(torch.full_like(labels, torch.nan) for labels in batch.outcomes))
+            return batch._replace(outcomes=unknown, rows=rows, times=batch.times and unknown)
+        times = self.corpus.times and self._select(rows, self.corpus.times)
+        trees, tree_of = self.trees(rows)
+        return Batch(self.corpus.forest.batch(trees), self.outcomes(rows), rows, times, tree_of)
+
+    def trees(self, rows: Indices) -> tuple[Indices, torch.Tensor | None]:
+        """The trees that these rows need, and `Batch.tree_of`."""
+        if self.corpus.tree_of is None:
+            return rows, None
+        wanted = np.repeat(rows[:, None], len(self.present), axis=1)
+        wanted[:, self.present] = self.corpus.tree_of[rows[:, None], self.columns]
+        trees, places = np.unique(wanted, return_inverse=True)
+        return trees, torch.from_numpy(places.reshape(wanted.shape))
 
     def outcomes(self, rows: Indices) -> Outcomes:
+        return self._select(rows, (self.corpus.costs, self.corpus.solved))
+
+    def _select(self, rows: Indices, pair: tuple[Labels, Labels]) -> Outcomes:
         labels = np.full((2, len(rows), len(self.present)), np.nan, np.float32)
-        labels[0][:, self.present] = self.corpus.costs[rows[:, None], self.columns]
-        labels[1][:, self.present] = self.corpus.solved[rows[:, None], self.columns]
+        for selected, whole in zip(labels, pair, strict=True):
+            selected[:, self.present] = whole[rows[:, None], self.columns]
         return Outcomes(*torch.from_numpy(labels))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,14 @@ import lit_symrank
 from lit_symrank.corpus.discovery import DataFile
 from lit_symrank.corpus.rows import LabelledRows, Objective, Row
 from lit_symrank.errors import ExpressionError
-from lit_symrank.expr import to_tree
+from lit_symrank.expr.tree import marked_tree, to_tree
 from lit_symrank.files import atomic_path
-from lit_symrank.graphs import Forest
+from lit_symrank.graphs import Forest, Indices
+
+Labels = NDArray[np.float32]
 
 _CHUNK_ROWS = 8192
+_LABELS = ("costs", "solved", "seconds", "finished")
 # Stands in for an integrand that cannot be read, so that every row keeps its place.
 _PLACEHOLDER = to_tree("x")
 _SCHEMA = pa.schema(
@@ -38,20 +42,34 @@ _SCHEMA = pa.schema(
         "parents": pa.large_list(pa.int16()),
         "costs": pa.large_list(pa.float32()),
         "solved": pa.large_list(pa.float32()),
+        # These are empty for data that has no times, or no application expressions.
+        "seconds": pa.large_list(pa.float32()),
+        "finished": pa.large_list(pa.float32()),
+        "marks": pa.large_list(pa.int16()),
+        "marked_tokens": pa.large_list(pa.large_list(pa.int16())),
+        "marked_parents": pa.large_list(pa.large_list(pa.int16())),
     }
 )
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Every row of some files, bad ones too, in their order. `costs` and `solved` are `[rows, methods]`."""
+    """Every row of some files, bad ones too, in their order. The arrays are `[rows, methods]`, as in `Row`.
+
+    Attributes:
+        forest: Each row's tree, and after them any trees with an application expression marked.
+        times: `seconds` and `finished`, if the data is timed.
+        tree_of: The tree that each method is scored on, if that is not always the row's own.
+    """
 
     digest: str
     methods: list[str]
     table: pa.Table
     forest: Forest
-    costs: NDArray[np.float32]
-    solved: NDArray[np.float32]
+    costs: Labels
+    solved: Labels
+    times: tuple[Labels, Labels] | None
+    tree_of: Indices | None
 
 
 def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path) -> Corpus:
@@ -68,15 +86,20 @@ def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path
                 _build(files, objective, path)
     table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
     methods = json.loads(table.schema.metadata[b"methods"])
-    tokens, parents, costs, solved = (table[name].combine_chunks() for name in ("tokens", "parents", "costs", "solved"))
-    return Corpus(
-        digest,
-        methods,
-        table,
-        Forest(tokens.values.to_numpy(), parents.values.to_numpy(), tokens.offsets.to_numpy()),
-        costs.values.to_numpy().reshape(len(table), len(methods)),
-        solved.values.to_numpy().reshape(len(table), len(methods)),
-    )
+    columns = {field.name: table[field.name].combine_chunks() for field in _SCHEMA if pa.types.is_nested(field.type)}
+
+    def matrix(name: str) -> NDArray[Any]:
+        return np.asarray(columns[name].values).reshape(len(table), len(methods))
+
+    tokens, parents, tree_of = columns["tokens"], columns["parents"], None
+    if len(marked := columns["marked_tokens"].values):
+        before = len(table) - 1 + columns["marked_tokens"].offsets.to_numpy()[:-1, None]
+        tree_of = np.where(matrix("marks") > 0, before + matrix("marks"), np.arange(len(table))[:, None])
+        tokens = pa.concat_arrays([tokens, marked])
+        parents = pa.concat_arrays([parents, columns["marked_parents"].values])
+    forest = Forest(tokens.values.to_numpy(), parents.values.to_numpy(), tokens.offsets.to_numpy())
+    times = (matrix("seconds"), matrix("finished")) if len(columns["seconds"].values) else None
+    return Corpus(digest, methods, table, forest, matrix("costs"), matrix("solved"), times, tree_of)
 
 
 def _digest(paths: Iterable[Path]) -> str:
@@ -93,6 +116,8 @@ def _build(files: Sequence[DataFile], objective: Objective, path: Path) -> None:
     for labelled in contents:
         for method in labelled.methods:
             spellings.setdefault(method.lower(), method)
+    unused = [] if any(labelled.timed for labelled in contents) else ["seconds", "finished"]
+    unused += [] if any(labelled.marked for labelled in contents) else ["marks"]
     schema = _SCHEMA.with_metadata({"methods": json.dumps(list(spellings.values()))})
     with (
         atomic_path(path) as scratch,
@@ -102,7 +127,9 @@ def _build(files: Sequence[DataFile], objective: Objective, path: Path) -> None:
         for file, labelled in zip(files, contents, strict=True):
             columns = [list(spellings).index(method.lower()) for method in labelled.methods]
             for rows in _chunks(labelled):
-                writer.write_batch(pa.record_batch(_encode(file, rows, columns, len(spellings)), schema=schema))
+                encoded = _encode(file, rows, columns, len(spellings))
+                encoded |= dict.fromkeys(unused, [[]] * len(rows))
+                writer.write_batch(pa.record_batch(encoded, schema=schema))
                 progress.update(len(rows))
 
 
@@ -114,17 +141,26 @@ def _chunks(labelled: LabelledRows) -> Iterator[list[Row]]:
 
 def _encode(file: DataFile, rows: list[Row], columns: list[int], methods: int) -> dict[str, object]:
     # A method that this file lacks stays NaN: it was not run.
-    costs, solved = np.full((2, len(rows), methods), np.nan, np.float32)
-    trees, errors = [], []
+    labels = {name: np.full((len(rows), methods), np.nan, np.float32) for name in _LABELS}
+    marks = np.zeros((len(rows), methods), np.int16)
+    trees, marked, errors = [], [], []
     for index, row in enumerate(rows):
+        expressions = [text for text in dict.fromkeys(row.expressions) if text is not None]
         try:
-            trees.append(to_tree(row.integrand, row.variable))
-            errors.append(row.error)
-        except ExpressionError as error:
-            trees.append(_PLACEHOLDER)
-            errors.append(row.error or str(error))
-        if errors[-1] is None:
-            costs[index, columns], solved[index, columns] = row.costs, row.solved
+            tree, error = to_tree(row.integrand, row.variable), row.error
+            variants = [marked_tree(tree, to_tree(text, row.variable)) for text in expressions]
+        except ExpressionError as cause:
+            tree, variants, error = _PLACEHOLDER, [], row.error or str(cause)
+        trees.append(tree)
+        marked.append(variants)
+        errors.append(error)
+        if variants:
+            marks[index, columns] = [0 if text is None else expressions.index(text) + 1 for text in row.expressions]
+        for name in _LABELS if error is None else ():
+            if len(values := getattr(row, name)):
+                labels[name][index, columns] = values
+    variants_forest = Forest.of([tree for variants in marked for tree in variants])
+    first_variants = np.cumsum([0, *map(len, marked)])
     forest = Forest.of(trees)
     row_starts = np.arange(len(rows) + 1) * methods
     return {
@@ -140,6 +176,14 @@ def _encode(file: DataFile, rows: list[Row], columns: list[int], methods: int) -
         ],
         "tokens": pa.LargeListArray.from_arrays(forest.starts, forest.tokens),
         "parents": pa.LargeListArray.from_arrays(forest.starts, forest.parents),
-        "costs": pa.LargeListArray.from_arrays(row_starts, costs.ravel()),
-        "solved": pa.LargeListArray.from_arrays(row_starts, solved.ravel()),
+        **{
+            name: pa.LargeListArray.from_arrays(row_starts, values.ravel())
+            for name, values in (labels | {"marks": marks}).items()
+        },
+        **{
+            name: pa.LargeListArray.from_arrays(
+                first_variants, pa.LargeListArray.from_arrays(variants_forest.starts, values)
+            )
+            for name, values in (("marked_tokens", variants_forest.tokens), ("marked_parents", variants_forest.parents))
+        },
     }

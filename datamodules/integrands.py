@@ -11,6 +11,7 @@ import torch
 from lightning.pytorch import LightningDataModule, Trainer
 from torch.utils.data import DataLoader, Sampler
 
+from lit_symrank import shipped
 from lit_symrank.corpus.discovery import find_files
 from lit_symrank.corpus.rows import Objective
 from lit_symrank.corpus.tables import write_csv
@@ -31,7 +32,7 @@ class IntegrandDataModule(LightningDataModule):
     """Integrands and what each method's answer costs.
 
     Args:
-        path: A data file, or a folder of them.
+        path: A data file, or a folder of them. By default, the corpus that comes with the package.
         batch_size: Rows in an optimiser step, over all processes together.
         objective: What to rank by, for data that records both size and time.
         group_by_length: Batch trees of like length together, which saves most of the padding.
@@ -47,16 +48,14 @@ class IntegrandDataModule(LightningDataModule):
         cache_dir: str | Path | None = None,
     ) -> None:
         super().__init__()
-        if path is None:
-            raise InputError("say where the data is, with --data.path=FILE_OR_FOLDER")
         if batch_size < 1:
             raise InputError(f"batch_size is {batch_size}, and must be at least 1")
-        self.path = Path(path).expanduser().resolve()
+        self.path = shipped.CORPUS if path is None else Path(path).expanduser().resolve()
         self.batch_size, self.objective, self.group_by_length = batch_size, objective, group_by_length
         self.cache_dir = Path(cache_dir or platformdirs.user_cache_path("lit_symrank")).expanduser()
         self.save_hyperparameters(
             {
-                "path": str(self.path),
+                "path": None if path is None else str(self.path),
                 "batch_size": batch_size,
                 "objective": objective,
                 "group_by_length": group_by_length,

@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lit_symrank.api.integrate import attempts, integrate
     from lit_symrank.api.ranker import Ranker
+    from lit_symrank.api.steps import steps
 
-__all__ = ["Ranker", "attempts", "integrate"]
+__all__ = ["Ranker", "attempts", "integrate", "steps"]
 
 # Imported on first use: torch alone costs a second, and `integrate` does not need it.
 _HOMES = {
     "Ranker": "lit_symrank.api.ranker",
     "attempts": "lit_symrank.api.integrate",
     "integrate": "lit_symrank.api.integrate",
+    "steps": "lit_symrank.api.steps",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+    return value

@@ -1,9 +1,7 @@
 """`integrate`: a short, verified antiderivative within a time limit."""
 
-import math
 from collections.abc import Iterable
-from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 import sympy
 from sympy import Expr, Symbol
@@ -12,7 +10,7 @@ from lit_symrank.errors import InputError
 from lit_symrank.integration import portfolio
 from lit_symrank.integration.engines import select_engines
 from lit_symrank.integration.jobs import Attempt
-from lit_symrank.integration.problem import read_problem
+from lit_symrank.integration.problem import read_problem, read_timeout
 
 Engines = str | Iterable[str] | None
 
@@ -38,8 +36,6 @@ def integrate(
     """
     if prefer not in ("size", "time"):
         raise InputError(f"prefer must be 'size' or 'time', not {prefer!r}")
-    if isinstance(f, sympy.MatrixBase):
-        raise InputError("matrices are not handled; use matrix.applyfunc(lambda entry: integrate(entry, x))")
     integrand, variable = read_problem(f, x)
     chosen = portfolio.best(attempts(integrand, variable, timeout, prefer, engines))
     return sympy.Integral(integrand, variable) if chosen is None else chosen.answer
@@ -56,12 +52,4 @@ def attempts(
     if prefer not in ("size", "time", "all"):
         raise InputError(f"prefer must be 'size', 'time' or 'all', not {prefer!r}")
     order = portfolio.fixed_order(select_engines(engines))
-    return portfolio.solve(*read_problem(f, x), order, _seconds(timeout), prefer)
-
-
-def _seconds(timeout: Any) -> float:
-    if isinstance(timeout, sympy.Symbol | tuple):
-        raise InputError(f"integrate takes one variable, and then a timeout; got {timeout} as the timeout")
-    if not isinstance(timeout, Real | sympy.Number) or math.isnan(timeout) or timeout <= 0:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    return min(float(timeout), 1e6)  # The system's timers take no infinity.
+    return portfolio.solve(*read_problem(f, x), order, read_timeout(timeout), prefer)

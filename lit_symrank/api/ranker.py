@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lit_symrank.errors import ExpressionError, InputError
+from lit_symrank import shipped
+from lit_symrank.errors import ExpressionError
 from lit_symrank.expr import Expression, Tree, to_tree
 from lit_symrank.graphs import Forest, TreeBatch, batches_by_length
 from lit_symrank.nn.network import Prediction, RankingNetwork
@@ -29,10 +30,8 @@ class Ranker:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, device: str | torch.device = "cpu") -> "Ranker":
-        """Load a Lightning checkpoint or an export. No other file is needed."""
-        if path is None:
-            raise InputError("this release ships no model: give the path of a checkpoint or an export")
-        return cls(load_network(path).to(device))
+        """Load a Lightning checkpoint or an export. No other file is needed. With no path, the shipped model."""
+        return cls(load_network(shipped.METHOD_RANKER if path is None else path).to(device))
 
     @property
     def methods(self) -> list[str]:
@@ -50,9 +49,11 @@ class Ranker:
         return [[methods[number] for number in order] for order in orders.tolist()]
 
     def predict(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Prediction:
-        """Both stages' raw outputs, each `[n, methods]` in the order of `methods`."""
-        both = self._map(lambda batch: torch.stack(self.network(batch), dim=1), _trees(integrands, variable))
-        return Prediction(*both.unbind(1))
+        """The raw outputs, each `[n, methods]` in the order of `methods`."""
+        return self.predict_trees(_trees(integrands, variable))
+
+    def predict_trees(self, trees: Sequence[Tree]) -> Prediction:
+        return Prediction(*self._map(lambda batch: torch.stack(self.network(batch).outputs(), dim=1), trees).unbind(1))
 
     def embed(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Tensor:
         """`[n, width]`: what the encoder hands to the head."""

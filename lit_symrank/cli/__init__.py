@@ -26,6 +26,7 @@ COMMANDS = {
     "report": "write an HTML page that compares runs",
     "sweep": "run a grid sweep file on this machine, without W&B",
     "integrate": "integrate an expression and verify the answer",
+    "steps": "integrate an expression rule by rule, and show the steps",
     "generate": "make integrands to label",
     "label": "run every method on every integrand of a file",
 }

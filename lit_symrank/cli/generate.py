@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--special", type=share, default=Recipe.special, help=f"share of draws with special functions; {default}"
     )
     parser.add_argument(
-        "--max-tokens", type=positive_integer, default=Recipe.max_tokens, help=f"the longest integrand; {default}"
+        "--max_tokens", type=positive_integer, default=Recipe.max_tokens, help=f"the longest integrand; {default}"
     )
     add_jobs(parser)
 

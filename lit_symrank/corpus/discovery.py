@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from lit_symrank.corpus import maple
 from lit_symrank.corpus.costs import read_costs
-from lit_symrank.corpus.labelled import is_labelled, read_labelled
+from lit_symrank.corpus.harvested import MOVES, read_harvested
+from lit_symrank.corpus.labelled import LABELS, read_labelled
 from lit_symrank.corpus.rows import SPLIT_NAMES, LabelledRows, Objective, Split
 from lit_symrank.corpus.tables import DELIMITED_SUFFIXES, JSON_LINES_SUFFIXES, read_table
 from lit_symrank.errors import InputError
 
 _SUFFIXES = (".json", ".parquet", *DELIMITED_SUFFIXES, *JSON_LINES_SUFFIXES)
+_SHARD_READERS = {LABELS.kind: read_labelled, MOVES.kind: read_harvested}
 
 
 class DataFile(NamedTuple):
@@ -29,8 +31,8 @@ class DataFile(NamedTuple):
 
     def read(self, objective: Objective) -> LabelledRows:
         path = self.paths[0]
-        if is_labelled(path):
-            return read_labelled(self.paths, objective)
+        if kind := _shard_kind(path):
+            return _SHARD_READERS[kind](self.paths, objective)
         if path.suffix.lower() == ".json":
             return maple.read_json(path)
         if path.suffix.lower() == ".parquet" and maple.PARQUET_SIZES in (table := read_table(path)).headers:
@@ -49,10 +51,15 @@ def find_files(root: Path) -> list[DataFile]:
         name = path.relative_to(root)
         hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
         if path.suffix.lower() in _SUFFIXES and path.is_file() and not hidden:
-            groups[name.parent / "labels" if is_labelled(path) else name].append(path)
+            groups[name.parent / (_shard_kind(path) or name.name)].append(path)
     if not groups:
         raise InputError(f"{root}: holds no {', '.join(_SUFFIXES)} file")
     return [_describe(paths, name) for name, paths in groups.items()]
+
+
+def _shard_kind(path: Path) -> str | None:
+    formats = (LABELS, MOVES) if path.suffix.lower() == ".parquet" else ()
+    return next((each.kind for each in formats if each.holds(path)), None)
 
 
 def _describe(paths: Sequence[Path], name: Path) -> DataFile:

@@ -41,10 +41,6 @@ _SHORTEST = 1e-6
 """Seconds. A cost must be positive, for ratios."""
 
 
-def is_labelled(path: Path) -> bool:
-    return path.suffix.lower() == ".parquet" and LABELS.holds(path)
-
-
 def codes(column: pa.ChunkedArray) -> tuple[NDArray[np.int64], list[str]]:
     """Each value's number, and the values by number."""
     values = pc.unique(column)
@@ -62,7 +58,7 @@ def read_attempts(paths: Sequence[Path], columns: Sequence[str] | None = None) -
 def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
     """One row for each integrand in these shards, which must be read together. A method never run on it is unknown."""
     described = ["row", "integrand", "variable", "source", "split"]
-    table = read_attempts(paths, [*described, "status", "size", "seconds"])
+    table = read_attempts(paths, [*described, "status", "size", "seconds", "checking_seconds"])
     # Neither the rows' order nor the methods' may depend on which attempt happened to finish first.
     table = table.sort_by([("row", "ascending"), ("problem", "ascending")])
     problem, problems = codes(table["problem"])
@@ -74,15 +70,17 @@ def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
         cost = np.where(succeeded, table["size"].to_numpy(), np.nan)
     else:
         cost = np.where(succeeded | timed_out, np.maximum(table["seconds"].to_numpy(), _SHORTEST), np.nan)
-    costs, solved = np.full((2, len(problems), len(methods)), np.nan, np.float32)
-    costs[problem, method], solved[problem, method] = cost, succeeded
+    # What a caller waits for. A method whose shape test declined never ran.
+    waited = table["seconds"].to_numpy() + table["checking_seconds"].to_numpy()
+    labels = np.full((len(problems), 4, len(methods)), np.nan, np.float32)
+    labels[problem, :, method] = np.stack([cost, succeeded, np.where(waited > 0, waited, np.nan), ~timed_out], axis=1)
     firsts = table.select(described).take(np.unique(problem, return_index=True)[1])
 
     def rows() -> Iterator[Row]:
         records = (record for batch in firsts.to_batches(4096) for record in batch.to_pylist())
-        for record, its_costs, its_solved in zip(records, costs, solved, strict=True):
-            outcomes = its_costs.tolist(), its_solved.tolist()
-            split = SPLIT_NAMES.get(record["split"])
-            yield Row(record["row"], record["integrand"], *outcomes, record["variable"], record["source"], split)
+        for record, its_labels in zip(records, labels, strict=True):
+            costs, solved, seconds, finished = its_labels.tolist()
+            about = record["variable"], record["source"], SPLIT_NAMES.get(record["split"])
+            yield Row(record["row"], record["integrand"], costs, solved, *about, seconds=seconds, finished=finished)
 
-    return LabelledRows(tuple(methods), rows())
+    return LabelledRows(tuple(methods), rows(), timed=True)

@@ -2,25 +2,20 @@
 
 import hashlib
 import inspect
-import json
 import pickle
-import sys
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
-from lit_symrank.corpus.integrands import Integrand, read_integrands
+from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.labelled import LABELS, read_attempts
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
-from lit_symrank.errors import InputError
+from lit_symrank.corpus.tally import Tally, software
 from lit_symrank.integration import workers
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import Attempt
@@ -28,18 +23,6 @@ from lit_symrank.integration.registry import Method
 from lit_symrank.integration.runs import SHIPPED, applies, run_with_cpu_limit, worker_kind
 
 Record = dict[str, Any]
-
-
-@dataclass
-class Summary:
-    """What one run did."""
-
-    integrands: int = 0
-    already_labelled: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    method_seconds: float = 0.0
-    checking_seconds: float = 0.0
-    bad_rows: list[str] = field(default_factory=list)
 
 
 class _Task(NamedTuple):
@@ -60,55 +43,38 @@ def label(
     jobs: int | None = None,
     scheduler: str | None = None,
     redo: Sequence[str] = (),
+    choose: Callable[[list[Integrand]], list[Integrand]] = list,
     warn: Callable[[str], object] = lambda message: None,
-) -> Summary:
+) -> Tally:
     """Label the integrands of `path` into the folder `output`. Each attempt has `limit` seconds of CPU time.
 
     An attempt is made again only if its method's version has changed, its method is in `redo`, or it timed out under a
-    lower limit. A row that cannot be read is passed to `warn` and left out.
+    lower limit. `choose` picks the rows to label. One that cannot be read is passed to `warn` and left out.
     """
-    summary = Summary()
-
-    def refuse(message: str) -> None:
-        summary.bad_rows.append(message)
-        warn(message)
-
-    integrands = read_integrands(path, refuse)
+    tally = Tally(path, warn)
+    integrands = choose(tally.read())
     versions = {method.name: method_version(method) for method in methods}
     shared: Record = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}
-    shared |= {"software": json.dumps({name: version(name) for name in ("lit-symrank", "sympy", "python-flint")})}
+    shared["software"] = software()
     with open_shards(output, LABELS) as writer:
         done = _done(output, {name: number for name, number in versions.items() if name not in redo}, limit)
         missing = {each.key: [method for method in methods if method.name not in done[each.key]] for each in integrands}
-        summary.integrands, summary.already_labelled = len(integrands), sum(not left for left in missing.values())
         remaining = {key: len(left) for key, left in missing.items()}
-        progress = tqdm(
-            total=len(integrands),
-            initial=summary.already_labelled,
-            unit="integrand",
-            smoothing=0.02,
-            mininterval=0.2 if sys.stderr.isatty() else 10,
-        )
+        progress = tally.progress(len(integrands), sum(map(bool, missing.values())))
 
         def store(integrand: Integrand, records: list[Record], asked: int) -> None:
             about = integrand.columns() | shared | {"labelled_at": time.time()}
             if records:
                 writer.append([about | record | {"method_version": versions[record["method"]]} for record in records])
             for record in records:
-                summary.statuses[record["status"]] += 1
-                summary.method_seconds += record["seconds"]
-                summary.checking_seconds += record["checking_seconds"]
+                tally.statuses[record["status"]] += 1
+                tally.method_seconds += record["seconds"]
+                tally.checking_seconds += record["checking_seconds"]
             remaining[integrand.key] -= asked
             progress.update(bool(asked) and not remaining[integrand.key])
 
         def tasks() -> Iterator[_Task]:
-            for integrand in (each for each in integrands if missing[each.key]):
-                try:
-                    integrand, f, x = integrand.parsed()
-                except InputError as error:
-                    refuse(f"{path}, row {integrand.row}: {error}")
-                    progress.update()
-                    continue
+            for integrand, f, x in tally.parsed(each for each in integrands if missing[each.key]):
                 wanted = [method for method in missing[integrand.key] if _might_apply(method, f, x)]
                 declined = [_record(Attempt(m.name, "declined")) for m in missing[integrand.key] if m not in wanted]
                 store(integrand, declined, len(declined))
@@ -121,7 +87,7 @@ def label(
         with progress, open_runner(jobs, scheduler) as runner, closing(runner.results(_attempt, tasks())) as results:
             for result in results:
                 store(*result)
-    return summary
+    return tally
 
 
 def method_version(method: Method) -> str:

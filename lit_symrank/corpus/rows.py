@@ -30,6 +30,11 @@ class Row(NamedTuple):
     | was not run           | NaN      | NaN           |
 
     A row that cannot be used has an `error`, and as much of the rest as could be read.
+
+    Attributes:
+        seconds: If the data is timed, how long each method ran, whatever came of it; NaN if it did not run.
+        finished: With `seconds`: 1 if the method ended by itself, and 0 if that time is a lower bound.
+        expressions: If the candidates are rules, the expression that each is applied with, or None.
     """
 
     number: int
@@ -40,6 +45,9 @@ class Row(NamedTuple):
     source: str | None = None
     split: Split | None = None
     error: str | None = None
+    seconds: Sequence[float] = ()
+    finished: Sequence[float] = ()
+    expressions: Sequence[str | None] = ()
 
 
 class LabelledRows(NamedTuple):
@@ -47,6 +55,9 @@ class LabelledRows(NamedTuple):
 
     methods: tuple[str, ...]
     rows: Iterable[Row]
+    timed: bool = False
+    marked: bool = False
+    """Whether the rows have `expressions`."""
 
 
 def solved_where_costed(costs: Sequence[float]) -> list[float]:

@@ -39,7 +39,22 @@ def to_tree(expression: Expression, variable: "Expression | None" = None) -> Tre
     >>> to_tree("sin(t) + 37")
     Tree(tokens=('[CLS]', 'add', 'INT+', 'CONST2', 'sin', 'x'), parents=[0, 0, 1, 2, 1, 4])
     """
-    tokens = (CLS, *skeleton(expression, variable))
+    return _tree((CLS, *skeleton(expression, variable)))
+
+
+def marked_tree(integrand: Tree, expression: Tree) -> Tree:
+    """What a model reads to score a substitution or a choice of part: the expression, and where the integrand has it.
+
+    >>> marked_tree(to_tree("x*exp(sin(x))"), to_tree("sin(x)")).tokens
+    ('[CLS]', 'args', 'sin', 'x', 'mul', 'x', 'exp', 'FUNC0')
+    """
+    whole, part = (f" {' '.join(tree.tokens[1:])} " for tree in (integrand, expression))
+    # In prefix order, a run of tokens that is a whole tree is a subtree. Neighbouring runs share a space.
+    marked = whole.replace(part, f" {UNKNOWN_CONSTANT} ").replace(part, f" {UNKNOWN_CONSTANT} ")
+    return _tree((CLS, ARGUMENTS, *part.split(), *marked.split()))
+
+
+def _tree(tokens: Tokens) -> Tree:
     parents = []
     vacancies = [0]
     for position, token in enumerate(tokens):

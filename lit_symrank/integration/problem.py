@@ -1,6 +1,8 @@
 """Turns what a user passes for an integrand and its variable into SymPy objects, or says what is wrong."""
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import sympy
@@ -35,6 +37,8 @@ def read_problem(f: Any, x: Any = None) -> tuple[Expr, Symbol]:
 
 
 def _integrand(f: Any, symbols: dict[str, Symbol]) -> Expr:
+    if isinstance(f, sympy.MatrixBase):
+        raise InputError("matrices are not handled; use matrix.applyfunc(lambda entry: integrate(entry, x))")
     if isinstance(f, str):
         f = parse_sympy(f, symbols=symbols)
     try:
@@ -70,3 +74,11 @@ def assumed_symbols(assumptions: Mapping[str, Mapping[str, bool]]) -> dict[str, 
         except ValueError as error:
             raise InputError(f"the assumptions on {name} contradict each other") from error
     return symbols
+
+
+def read_timeout(timeout: Any) -> float:
+    if isinstance(timeout, sympy.Symbol | tuple):
+        raise InputError(f"integrate takes one variable, and then a timeout; got {timeout} as the timeout")
+    if not isinstance(timeout, Real | sympy.Number) or math.isnan(timeout) or timeout <= 0:
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+    return min(float(timeout), 1e6)  # The system's timers take no infinity.

@@ -257,3 +257,21 @@ def call(function: Callable[..., T], *args: Any, cpu_limit: float, kind: str = "
         return result
     finally:
         POOL.release(worker)
+
+
+def call_within(seconds: float, function: Callable[..., T], *args: Any) -> T:
+    """As `call`, with a limit on wall time that covers the worker's start-up too."""
+    deadline, worker = time.monotonic() + seconds, POOL.acquire()
+    try:
+        try:
+            ready = worker.ready(seconds)
+        except WorkerError as error:
+            raise ChildProcessError(NOT_STARTED) from error
+        if ready:
+            worker.submit(function, *args)
+        if not (ready and worker.finished(deadline - time.monotonic())):
+            raise TimeoutError(f"no result after {seconds:g} s")
+        result: T = worker.result()
+        return result
+    finally:
+        POOL.release(worker)

@@ -75,6 +75,13 @@ def regression_loss(scores: Tensor, outcomes: Outcomes) -> Tensor:
 _SCORE_PER_LOG = 4.0
 
 
+def timing_loss(log_seconds: Tensor, times: Outcomes) -> Tensor:
+    """Huber error of the predicted log time. A method that was stopped is penalised only from below."""
+    errors = times.costs.nan_to_num(1.0).log() - log_seconds
+    errors = torch.where(times.answered, errors, errors.clamp(min=0)) * ~times.costs.isnan()
+    return F.huber_loss(errors, torch.zeros_like(errors), reduction="none").sum(-1)
+
+
 def _binary_loss(logits: Tensor, targets: Tensor, outcomes: Outcomes) -> Tensor:
     losses = F.binary_cross_entropy_with_logits(logits, targets.to(logits.dtype), reduction="none")
     return (losses * ~outcomes.solved.isnan()).sum(-1)

@@ -10,30 +10,39 @@ from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn.encoder import encoder_class
 from lit_symrank.nn.spec import ModelSpec
 
+_USUAL_LOG_SECONDS = math.log(0.01)
+
 
 class Prediction(NamedTuple):
-    """Both `[rows, methods]`.
+    """Each `[rows, methods]`.
 
     Attributes:
         scores: Stage two: higher means a better answer, if the method gives one.
         solves: Stage one: the log-odds that it gives one.
+        log_seconds: The logarithm of how long it runs, from a model that was trained on times.
     """
 
     scores: Tensor
     solves: Tensor
+    log_seconds: Tensor | None = None
+
+    def outputs(self) -> tuple[Tensor, ...]:
+        return tuple(output for output in self if output is not None)
 
 
 class Head(nn.Module):
-    def __init__(self, channels: int, methods: int) -> None:
+    def __init__(self, channels: int, methods: int, timed: bool) -> None:
         super().__init__()
         self.hidden = nn.Sequential(nn.Linear(channels, 2 * channels), nn.GELU())
         self.output = nn.Linear(2 * channels, 2 * methods)
+        self.timing = nn.Linear(2 * channels, methods) if timed else None
 
     def forward(self, embeddings: Tensor) -> Prediction:
         # In full precision even under autocast: bf16 would round close scores to ties.
         with torch.autocast(embeddings.device.type, enabled=False):
-            outputs = self.output(self.hidden(embeddings.to(self.output.weight.dtype)))
-        return Prediction(*outputs.float().unflatten(-1, (-1, 2)).unbind(-1))
+            hidden = self.hidden(embeddings.to(self.output.weight.dtype))
+            scores, solves = self.output(hidden).float().unflatten(-1, (-1, 2)).unbind(-1)
+            return Prediction(scores, solves, self.timing and self.timing(hidden).float() + _USUAL_LOG_SECONDS)
 
 
 class RankingNetwork(nn.Module):
@@ -41,7 +50,7 @@ class RankingNetwork(nn.Module):
         super().__init__()
         self.spec = spec
         self.encoder = encoder_class(spec.architecture.encoder)(spec.architecture, spec.vocabulary, dropout)
-        self.head = Head(spec.architecture.hidden_channels, len(spec.methods))
+        self.head = Head(spec.architecture.hidden_channels, len(spec.methods), spec.timed)
 
     def forward(self, trees: TreeBatch) -> Prediction:
         prediction: Prediction = self.head(self.encoder(trees))
@@ -63,6 +72,9 @@ class RankingNetwork(nn.Module):
             if (theirs := known.get(method.lower())) is not None:
                 for new, old in zip(self.head.output.parameters(), source.head.output.parameters(), strict=True):
                     new[2 * ours : 2 * ours + 2] = old[2 * theirs : 2 * theirs + 2]
+                if self.head.timing and source.head.timing:
+                    for new, old in zip(self.head.timing.parameters(), source.head.timing.parameters(), strict=True):
+                        new[ours] = old[theirs]
 
 
 def two_stage_order(prediction: Prediction, threshold: float) -> Tensor:

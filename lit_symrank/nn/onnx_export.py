@@ -15,7 +15,7 @@ from lit_symrank.expr import to_tree
 from lit_symrank.expr.tokens import VOCABULARY
 from lit_symrank.files import atomic_path
 from lit_symrank.graphs import Forest, TreeBatch
-from lit_symrank.nn.network import RankingNetwork
+from lit_symrank.nn.network import Prediction, RankingNetwork
 from lit_symrank.nn.storage import DESCRIPTION, describe
 
 
@@ -24,9 +24,9 @@ class _OnTensors(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, tokens: Tensor, parents: Tensor) -> tuple[Tensor, Tensor]:
-        scores, solves = self.network(TreeBatch(tokens, parents))
-        return scores, solves
+    def forward(self, tokens: Tensor, parents: Tensor) -> tuple[Tensor, ...]:
+        prediction: Prediction = self.network(TreeBatch(tokens, parents))
+        return prediction.outputs()
 
 
 def save_onnx(network: RankingNetwork, path: Path) -> None:
@@ -41,7 +41,7 @@ def save_onnx(network: RankingNetwork, path: Path) -> None:
             _OnTensors(network).eval(),
             (example.tokens, example.parents),
             input_names=["tokens", "parents"],
-            output_names=["scores", "solves"],
+            output_names=Prediction._fields[: 2 + network.spec.timed],
             dynamic_shapes=(shape, shape),
             dynamo=True,
             verbose=False,

@@ -42,6 +42,7 @@ class ModelSpec:
         vocabulary: The token of each row of the embedding table.
         trained_tokens: Those that occurred in training.
         provenance: What it was trained on, and with what.
+        timed: Whether it also predicts how long each method runs.
     """
 
     architecture: Architecture
@@ -51,6 +52,7 @@ class ModelSpec:
     vocabulary: list[str] = field(default_factory=lambda: list(VOCABULARY))
     trained_tokens: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
+    timed: bool = False
 
     def __post_init__(self) -> None:
         names = self.methods

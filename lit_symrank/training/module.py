@@ -17,7 +17,7 @@ from lit_symrank.datamodules.batches import Batch, BatchDataset, run_seed
 from lit_symrank.errors import InputError
 from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn import storage
-from lit_symrank.nn.losses import framing_loss
+from lit_symrank.nn.losses import framing_loss, timing_loss
 from lit_symrank.nn.network import Prediction, RankingNetwork
 from lit_symrank.nn.spec import Architecture, Framing, ModelSpec
 from lit_symrank.training.fixed_order import best_fixed_order
@@ -125,7 +125,8 @@ class RankerModule(LightningModule):
             methods,
             options["threshold"],
             fixed_order=[methods[number] for number in order],
-            trained_tokens=data.corpus.forest.distinct_tokens(rows),
+            trained_tokens=data.corpus.forest.distinct_tokens(dataset.trees(rows)[0]),
+            timed=data.corpus.times is not None,
             provenance=data.provenance
             | {"seed": run_seed(), "recipe": recipe}
             | {package: version(package) for package in ("lit-symrank", "torch")},
@@ -186,8 +187,20 @@ class RankerModule(LightningModule):
         prediction: Prediction = self.network(trees)
         return prediction
 
+    def _predict(self, batch: Batch) -> Prediction:
+        prediction: Prediction = self(batch.trees)
+        if batch.tree_of is None:
+            return prediction
+        return Prediction(*(output.gather(0, batch.tree_of) for output in prediction.outputs()))
+
+    def _losses(self, prediction: Prediction, batch: Batch) -> Tensor:
+        losses = framing_loss(self.spec.architecture.framing, prediction, batch.outcomes)
+        if prediction.log_seconds is None or batch.times is None:
+            return losses
+        return losses + timing_loss(prediction.log_seconds, batch.times)
+
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        loss = framing_loss(self.spec.architecture.framing, self(batch.trees), batch.outcomes).sum()
+        loss = self._losses(self._predict(batch), batch).sum()
         self._epoch_loss += loss.detach()
         # Not the mean, so that a row weighs the same in a short batch and on any number of processes.
         return loss * (self.trainer.world_size / self._data.batch_size)
@@ -206,10 +219,10 @@ class RankerModule(LightningModule):
 
     def validation_step(self, batch: Batch, batch_idx: int) -> Tensor:
         """Returns `[rows, POLICIES, methods]`, each policy's order."""
-        prediction = self(batch.trees)
+        prediction = self._predict(batch)
         fixed_order = self.get_buffer("fixed_order").expand_as(prediction.scores)
         orders = [self.network.order(prediction), self.network.order(prediction, stage_one=False), fixed_order]
-        loss = framing_loss(self.spec.architecture.framing, prediction, batch.outcomes)
+        loss = self._losses(prediction, batch)
         values = torch.cat([loss[:, None], *(measure(order, batch.outcomes) for order in orders)], dim=1)
         self.means.update(values, batch.outcomes.answered.any(1))
         return torch.stack(orders, dim=1)
@@ -219,7 +232,7 @@ class RankerModule(LightningModule):
 
     def predict_step(self, batch: Batch, batch_idx: int) -> Tensor:
         """Returns `[rows, methods]`, the order to try."""
-        return self.network.order(self(batch.trees))
+        return self.network.order(self._predict(batch))
 
     def on_validation_epoch_end(self) -> None:
         self._log_means("val")

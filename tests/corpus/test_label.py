@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sympy
 
-from lit_symrank.corpus.labelled import LABELS, is_labelled, read_labelled
+from lit_symrank.corpus.labelled import LABELS, read_labelled
 from lit_symrank.corpus.labelling import label
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.errors import InputError
@@ -42,7 +42,7 @@ def rows(folder, objective):
 
 
 def test_generate_label_fit(cli, toy, tmp_path):
-    cli("generate", "--count=40", "--generators", "BWD", "--max-tokens=14", "--output=integrands.jsonl")
+    cli("generate", "--count=40", "--generators", "BWD", "--max_tokens=14", "--output=integrands.jsonl")
     chosen = ["termwise", "derivative_divides", "parts", "risch_norman"]
     summary = cli(
         "label", "integrands.jsonl", "--output=labelled", "--timeout=0.1", "--json", "--methods", *chosen
@@ -178,4 +178,4 @@ def test_format_1_still_opens_and_a_later_one_is_refused(tmp_path):
     assert (first.integrand, first.solved, first.costs[1], second.solved) == ("2*x", [0, 1], 3, [1, 0])
     dataclasses.replace(LABELS, version=LABELS.version + 1).write(tmp_path / "later.parquet", [])
     with pytest.raises(InputError, match="newer release"):
-        is_labelled(tmp_path / "later.parquet")
+        LABELS.holds(tmp_path / "later.parquet")

@@ -38,7 +38,7 @@ def with_function(*kinds: type) -> Shape:
 
 
 @lru_cache(maxsize=256)
-def _powers(f: Expr, x: Symbol) -> list[tuple[Expr, Expr]]:
+def factor_powers(f: Expr, x: Symbol) -> list[tuple[Expr, Expr]]:
     """The base and exponent of each factor that holds x."""
     factors = (factor for factor in Mul.make_args(f) if factor.has(x))
     return [factor.args if is_power(factor, x) else (factor, sympy.S.One) for factor in factors]
@@ -49,11 +49,11 @@ def _only_within(e: Expr, x: Symbol, is_wanted: Callable[[Expr], bool]) -> bool:
 
 
 def linear_power(f: Expr, x: Symbol) -> bool:
-    return all(degree(base, x) == 1 and base == _powers(f, x)[0][0] for base, _ in _powers(f, x))
+    return all(degree(base, x) == 1 and base == factor_powers(f, x)[0][0] for base, _ in factor_powers(f, x))
 
 
 def sum_(f: Expr, x: Symbol) -> bool:
-    return any(base.is_Add and n == 1 for base, n in _powers(f, x)) and len(_powers(f, x)) == 1
+    return any(base.is_Add and n == 1 for base, n in factor_powers(f, x)) and len(factor_powers(f, x)) == 1
 
 
 def composite(f: Expr, x: Symbol) -> bool:
@@ -65,7 +65,7 @@ def polynomial(f: Expr, x: Symbol) -> bool:
 
 
 def high_linear_power(f: Expr, x: Symbol) -> bool:
-    return polynomial(f, x) and any(base.is_Add and degree(base, x) == 1 and n > 2 for base, n in _powers(f, x))
+    return polynomial(f, x) and any(base.is_Add and degree(base, x) == 1 and n > 2 for base, n in factor_powers(f, x))
 
 
 def power_of_x(f: Expr, x: Symbol) -> bool:
@@ -97,7 +97,9 @@ def quadratic_root(f: Expr, x: Symbol) -> bool:
 
 
 def root_in_sum(f: Expr, x: Symbol) -> bool:
-    return any(base.is_Add and n.is_Integer and any(map(is_radical, kernels(base, x))) for base, n in _powers(f, x))
+    return any(
+        base.is_Add and n.is_Integer and any(map(is_radical, kernels(base, x))) for base, n in factor_powers(f, x)
+    )
 
 
 def radical_product(f: Expr, x: Symbol) -> bool:
@@ -126,7 +128,7 @@ def only_angles(f: Expr, x: Symbol) -> bool:
 
 
 def _waves(f: Expr, x: Symbol) -> int:
-    return sum(int(n) for base, n in _powers(f, x) if isinstance(base, _WAVES) and n.is_Integer and n > 0)
+    return sum(int(n) for base, n in factor_powers(f, x) if isinstance(base, _WAVES) and n.is_Integer and n > 0)
 
 
 def one_wave(f: Expr, x: Symbol) -> bool:
@@ -143,12 +145,12 @@ def series_product(f: Expr, x: Symbol) -> bool:
 
 
 def expandable(f: Expr, x: Symbol) -> bool:
-    sums = (base for base, n in _powers(f, x) if base.is_Add and n.is_Integer and n > 0)
+    sums = (base for base, n in factor_powers(f, x) if base.is_Add and n.is_Integer and n > 0)
     return not sum_(f, x) and any(kernels(base, x) for base in sums)
 
 
 def rational_factor(f: Expr, x: Symbol) -> bool:
-    factors = (base for base, n in _powers(f, x) if n.is_Integer and base.is_Add)
+    factors = (base for base, n in factor_powers(f, x) if n.is_Integer and base.is_Add)
     return irrational_term(f, x) and any(is_rational(base, x) for base in factors)
 
 
@@ -172,7 +174,7 @@ def hides_constant(f: Expr, x: Symbol) -> bool:
 
 
 def function_in_sum(f: Expr, x: Symbol) -> bool:
-    return transcendental(f, x) and any(base.is_Add and irrational(base, x) for base, _ in _powers(f, x))
+    return transcendental(f, x) and any(base.is_Add and irrational(base, x) for base, _ in factor_powers(f, x))
 
 
 @lru_cache(maxsize=256)

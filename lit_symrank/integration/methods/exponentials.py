@@ -109,7 +109,11 @@ def _fresnel(field: Field, phase: Frac, a: Frac, b: Frac) -> list[Expr]:
 
 
 def product_to_sum(f: Expr, x: Symbol) -> Expr:
-    """Write a product of sines and cosines as a sum of them."""
+    return Add(*(antiderivative(term, x) for term in summed_waves(f, x)))
+
+
+def summed_waves(f: Expr, x: Symbol) -> list[Expr]:
+    """The terms of `f`, once its product of sines and cosines is written as a sum of them."""
     powers = [(factor, *factor.as_base_exp()) for factor in Mul.make_args(f)]
     powers = [(factor, base, n) for factor, base, n in powers if _is_wave(base, x) and n.is_Integer and n > 0]
     powers = [power for power in powers if circle_of(power[1]) is circle_of(powers[0][1])]
@@ -129,4 +133,4 @@ def product_to_sum(f: Expr, x: Symbol) -> Expr:
             raise Unsolved
     function, sign = circle.sin if sines % 2 else circle.cos, (-circle.sign) ** (sines // 2)
     total = Add(*(sign * weight * function(angle) for angle, weight in spectrum.items()))
-    return Add(*(antiderivative(term * rest, x) for term in Add.make_args(total)))
+    return [term * rest for term in Add.make_args(total)]

@@ -58,15 +58,27 @@ def inverse_substitution(f: Expr, x: Symbol) -> Expr:
 
 def trigonometric_substitution(f: Expr, x: Symbol) -> Expr:
     """x = sin, tan or sec of u, to remove the square root of a quadratic."""
-    lead, centre, peak = vertex_form(quadratic_bases(f, x)[0], x)
+    return _by_angle(f, x, angle_for(quadratic_bases(f, x)[0], x))
+
+
+def angle_for(quadratic: Expr, x: Symbol) -> Expr:
+    """The inverse sine, tangent or secant in terms of which `quadratic` is a square."""
+    lead, centre, peak = vertex_form(quadratic, x)
     inverse = sympy.asin if looks_negative(lead) else sympy.asec if looks_negative(peak) else sympy.atan
     scale = any_root(lead / peak if inverse is sympy.atan else -lead / peak)
-    return _by_angle(f, x, inverse(scale * (x - centre), evaluate=False))
+    return inverse(scale * (x - centre), evaluate=False)
 
 
 def _by_angle(f: Expr, x: Symbol, angle: Expr) -> Expr:
+    u = new_variable(x)
+    constant, reduced = in_angle(f, x, angle, u)
+    return scaled(constant, from_angle(antiderivative(reduced, u), u, angle))
+
+
+def in_angle(f: Expr, x: Symbol, angle: Expr, u: Symbol) -> tuple[Expr, Expr]:
+    """(c, g) with `f dx == c*g du` at u = `angle`. If c holds x, it is constant between the zeros of the radicals."""
     forward, companion, square_of = _INVERSES[type(angle)]
-    z, u = angle.args[0], new_variable(x)
+    z = angle.args[0]
     value = inverse_of(z, x, forward(u))
     if value is None or any(isinstance(k, INVERSE) and k != angle for k in all_kernels(f, x)):
         raise Unsolved
@@ -94,9 +106,12 @@ def _by_angle(f: Expr, x: Symbol, angle: Expr) -> Expr:
     slope = derivative(substitute(value, {forward(u): x}), x)
     speed = {sympy.tan: companion(u) ** 2, sympy.cot: -(companion(u) ** 2), sympy.tanh: companion(u) ** 2}
     reduced = transform(rest, rule) * substitute(slope, {x: forward(u)}) * speed.get(forward, forward(u).diff(u))
-    answer = antiderivative(reduced, u)
+    return constant, reduced
+
+
+def from_angle(answer: Expr, u: Symbol, angle: Expr) -> Expr:
     expanded = {k: expand_trig(k) for k in all_kernels(answer, u) if isinstance(k, CIRCULAR) and k.args[0].is_Mul}
-    return scaled(constant, substitute(substitute(answer, expanded), {u: angle}))
+    return substitute(substitute(answer, expanded), {u: angle})
 
 
 def _by_exponent(f: Expr, x: Symbol, kernel: Expr) -> Expr:

@@ -107,11 +107,14 @@ def as_function_of(field: Field, f: Frac, g: Frac) -> Expr | None:
 
 
 def conjugates(f: Expr, x: Symbol) -> Expr:
-    """Clear square roots from the denominator, and integrate the coefficient of each product of roots."""
+    return Add(*(antiderivative(term, x) for term in cleared_of_roots(f, x)))
+
+
+def cleared_of_roots(f: Expr, x: Symbol) -> list[Expr]:
+    """The terms of `f` with no square root in a denominator, one for each product of roots."""
     field = Field(x, f)
     varying = field.varying()
     cleared = field.rationalise(field(f), varying)
     if any(cleared.den.degrees()[i] for i in varying):
         raise Unsolved
-    terms = [field.expr(c) * monomial for monomial, c in field.by_generators(cleared, varying)]
-    return Add(*(antiderivative(term, x) for term in terms))
+    return [field.expr(c) * monomial for monomial, c in field.by_generators(cleared, varying)]

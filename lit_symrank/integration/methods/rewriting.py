@@ -38,9 +38,13 @@ def expansion(f: Expr, x: Symbol) -> Expr:
 
 
 def apart(f: Expr, x: Symbol) -> Expr:
+    return antiderivative(in_partial_fractions(f, x), x)
+
+
+def in_partial_fractions(f: Expr, x: Symbol) -> Expr:
     """Split the rational factor of a product into partial fractions and powers of x."""
     fraction, rest = split_product(f, [factor for factor in Mul.make_args(f) if is_rational(factor, x)])
-    if fraction == 1 or rest == 1:
+    if fraction == 1:
         raise Unsolved
     product = Product(fraction, x)
     terms = partial_fractions(product)
@@ -49,7 +53,7 @@ def apart(f: Expr, x: Symbol) -> Expr:
         terms = [top[n] * product.field.x**n / below for n in top.powers()]
     if len(terms) < 2:
         raise Unsolved
-    return antiderivative(Add(*(product.field.expr(term) * rest for term in terms)), x)
+    return Add(*(product.field.expr(term) * rest for term in terms))
 
 
 def _exponential_of(inverse: Expr, n: Expr) -> Expr:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.util import find_spec, module_from_spec
+from importlib import import_module
+from importlib.util import module_from_spec
 from types import ModuleType
 
 from sympy import Expr, Integral, Symbol, integrate
@@ -23,14 +24,17 @@ def _closed(algorithm: Callable[[Expr, Symbol], Expr | None], f: Expr, x: Symbol
     return None if answer is None or answer.has(Integral) else answer
 
 
-@cache
-def _private_rules() -> ModuleType:
-    spec = find_spec("sympy.integrals.manualintegrate")
+def private_manualintegrate() -> ModuleType:
+    """A new copy of SymPy's module, which can be changed without any effect on SymPy."""
+    spec = import_module("sympy.integrals.manualintegrate").__spec__  # Its dataclasses look the original up by name.
     assert spec is not None
     assert spec.loader is not None
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+_private_rules = cache(private_manualintegrate)
 
 
 def _manual(f: Expr, x: Symbol) -> Expr:

@@ -55,7 +55,7 @@ def derivative_divides(f: Expr, x: Symbol) -> Expr:
     """u = g, where the integrand is g' times a function of g."""
     u = new_variable(x)
     for g in _candidates(f, x):
-        reduced = _in_terms_of(f, x, g)
+        reduced = in_terms_of(f, x, g)
         if reduced is not None and degree(g, x) == 1:
             return substitute(equivalent(substitute(reduced, {SPARE: u}), u), {u: g})
         if reduced is not None:
@@ -66,7 +66,7 @@ def derivative_divides(f: Expr, x: Symbol) -> Expr:
     raise Unsolved
 
 
-def _in_terms_of(f: Expr, x: Symbol, g: Expr) -> Expr | None:
+def in_terms_of(f: Expr, x: Symbol, g: Expr) -> Expr | None:
     slope = derivative(g, x)
     available = {_essence(kernel, x) for kernel in kernels(slope, x)}
     if slope == 0 or any(_essence(k, x) not in available and not k.has(g) for k in kernels(f, x)):
@@ -110,16 +110,16 @@ def product_substitution(f: Expr, x: Symbol) -> Expr:
     raise Unsolved
 
 
-def _exponents(e: Expr, x: Symbol) -> list[Expr]:
+def powers_of(e: Expr, x: Symbol) -> list[Expr]:
     if e == x or (e.is_Pow and e.base == x and not e.exp.has(x)):
         return [e.as_base_exp()[1]]
-    return [n for arg in e.args for n in _exponents(arg, x)]
+    return [n for arg in e.args for n in powers_of(arg, x)]
 
 
 def power_substitution(f: Expr, x: Symbol) -> Expr:
     """u = x**n, for the greatest n that leaves whole powers of u; n may be a fraction, negative or symbolic."""
     m, rest = peel(f, x)
-    inner = _exponents(rest, x)
+    inner = powers_of(rest, x)
     n = common_unit([*inner, m + 1]) if inner else None
     if inner and n is None:
         n = common_unit(inner)
@@ -127,7 +127,7 @@ def power_substitution(f: Expr, x: Symbol) -> Expr:
             n = None
     if n is None or n.has(x):
         raise Unsolved
-    enclosed = [k for kernel in kernels(rest, x) for k in _exponents(kernel, x)]
+    enclosed = [k for kernel in kernels(rest, x) for k in powers_of(kernel, x)]
     if looks_negative(n) != bool(enclosed and all(map(looks_negative, enclosed))):
         n = -n
     power = multiple(m + 1, n)
@@ -147,7 +147,7 @@ def power_substitution(f: Expr, x: Symbol) -> Expr:
 def even_substitution(f: Expr, x: Symbol) -> Expr:
     """u = x**n for nested radicals in x**n, where the power of x that is left becomes one more radical."""
     m, rest = peel(f, x)
-    inner, u = _exponents(rest, x), new_variable(x, positive=True)
+    inner, u = powers_of(rest, x), new_variable(x, positive=True)
     n = common_unit(inner) if inner else None
     if n is None or not (n.is_even and n > 0 and m.is_Integer) or ((m + 1) / n).is_Integer:
         raise Unsolved

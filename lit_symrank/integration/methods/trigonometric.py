@@ -33,7 +33,7 @@ from lit_symrank.integration.methods.square_roots import integrate_square_root, 
 
 
 @dataclass
-class _Halves:
+class Halves:
     """An integrand as even(main) + other*odd(main), where `other` is the square root of `square`."""
 
     main: Symbol
@@ -62,7 +62,7 @@ def _without(e: Expr, other: Symbol, square: Expr, main: Symbol) -> Expr:
     return substitute(e, inner)
 
 
-def _halves(g: Expr, main: Symbol, other: Symbol, square: Expr) -> _Halves:
+def split_halves(g: Expr, main: Symbol, other: Symbol, square: Expr) -> Halves:
     g = _without(g, other, square, main)
     # Powers stay as they are written when they are plain factors, since the field would take them apart.
     powers, g = split_product(g, [factor for factor in Mul.make_args(g) if kernels(factor, main) == (factor,)])
@@ -73,14 +73,14 @@ def _halves(g: Expr, main: Symbol, other: Symbol, square: Expr) -> _Halves:
     value = field.rationalise(value, [index])
     odd = value.diff(index)
     even = value - odd * field(other)
-    return _Halves(main, other, square, powers * field.expr(even), powers * field.expr(odd), is_natural, value.terms)
+    return Halves(main, other, square, powers * field.expr(even), powers * field.expr(odd), is_natural, value.terms)
 
 
-def _orientations(angle: Angle) -> list[_Halves]:
+def _orientations(angle: Angle) -> list[Halves]:
     found = []
     for main, other in ((SINE, COSINE), (COSINE, SINE)):
         try:
-            found.append(_halves(angle.integrand, main, other, angle.circle.square(other)))
+            found.append(split_halves(angle.integrand, main, other, angle.circle.square(other)))
         except Unsolved:
             continue
     return sorted(found, key=lambda halves: halves.size)
@@ -106,7 +106,7 @@ def sine_cosine(f: Expr, x: Symbol) -> Expr:
     raise Unsolved
 
 
-def _restore(angle: Angle, halves: _Halves, answer: Expr) -> Expr:
+def _restore(angle: Angle, halves: Halves, answer: Expr) -> Expr:
     def rule(e: Expr) -> Expr | None:
         if e.is_Pow and e.exp.is_Integer and e.base in (halves.square, -halves.square):
             return (halves.other**2 if e.base == halves.square else -(halves.other**2)) ** e.exp
@@ -135,7 +135,7 @@ def angle_elliptic(f: Expr, x: Symbol) -> Expr:
     return first(partial(_by_halves, angle, x, _elliptic_part), lambda: _by_halves(rotated(angle), x, _elliptic_part))
 
 
-def _by_halves(angle: Angle, x: Symbol, even_part: Callable[[Angle, _Halves, Symbol], Expr]) -> Expr:
+def _by_halves(angle: Angle, x: Symbol, even_part: Callable[[Angle, Halves, Symbol], Expr]) -> Expr:
     for halves in _orientations(angle):
         if halves.even != 0 and (halves.is_natural or kernels(halves.even, halves.main)):
             try:
@@ -146,14 +146,14 @@ def _by_halves(angle: Angle, x: Symbol, even_part: Callable[[Angle, _Halves, Sym
     raise Unsolved
 
 
-def _elementary_part(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
+def _elementary_part(angle: Angle, halves: Halves, x: Symbol) -> Expr:
     product = Product(halves.even, halves.main, root=(halves.other, halves.square))
     if len(product.powers) == 1 and not product.exponentials:
         return _rational_even_part(angle, halves, product, x)
     return _restore(angle, halves, integrate_square_root(product))
 
 
-def _elliptic_part(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
+def _elliptic_part(angle: Angle, halves: Halves, x: Symbol) -> Expr:
     main, other, sign = halves.main, halves.other, angle.circle.sign
     product = Product(halves.even, main, root=(other, halves.square))
     field, roots = product.field, branch_points(product)
@@ -195,7 +195,7 @@ def _half_amplitude(theta: Expr, turn: Expr, cosine: Symbol, sine: Expr, roots: 
     return Amplitude(angle, turn * k * factored(1 / below, cosine), square, inverse, m)
 
 
-def _by_square_root(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
+def _by_square_root(angle: Angle, halves: Halves, x: Symbol) -> Expr:
     """Integrate with the principal root for `other`, then give it back its sign."""
     main, other, square = halves.main, halves.other, halves.square
     if not is_algebraic(halves.even, main):
@@ -210,7 +210,7 @@ def _by_square_root(angle: Angle, halves: _Halves, x: Symbol) -> Expr:
     return _restore(angle, halves, substitute(answer, values))
 
 
-def _rational_even_part(angle: Angle, halves: _Halves, product: Product, x: Symbol) -> Expr:
+def _rational_even_part(angle: Angle, halves: Halves, product: Product, x: Symbol) -> Expr:
     field, reduction = product.field, product.reduce()
     terms = [_restore(angle, halves, product.sum_times(reduction.integrated))]
     terms.append(field.constant(reduction.polynomial) * x)
@@ -227,7 +227,7 @@ def _rational_even_part(angle: Angle, halves: _Halves, product: Product, x: Symb
     return Add(*terms)
 
 
-def _split_or_half_tangent(piece: Angle, halves: _Halves, field: Field, top: Frac, p: Frac, x: Symbol) -> Expr:
+def _split_or_half_tangent(piece: Angle, halves: Halves, field: Field, top: Frac, p: Frac, x: Symbol) -> Expr:
     if p.degree != 2 or field.constant(p[1] ** 2 - p[0] * p[2] * 4).is_negative:
         return _by_half_tangent(piece, x)
     terms = []
@@ -237,7 +237,7 @@ def _split_or_half_tangent(piece: Angle, halves: _Halves, field: Field, top: Fra
     return Add(*terms)
 
 
-def _reciprocal_of_linear(angle: Angle, halves: _Halves, field: Field, p: Frac, x: Symbol) -> Expr:
+def _reciprocal_of_linear(angle: Angle, halves: Halves, field: Field, p: Frac, x: Symbol) -> Expr:
     """The integral of 1/(a + b*main) in x, free of jumps."""
     a, b, main, other = field.constant(p[0]), field.constant(p[1]), halves.main, halves.other
     if angle.circle.sign == -1 and a != 0:
@@ -264,7 +264,7 @@ def _fractional_powers(angle: Angle, x: Symbol, main: Symbol, other: Symbol) -> 
         raise Unsolved
     powers, rest = split_product(angle.integrand, list(exponents))
     square, n, terms = angle.circle.square(other), Add(*exponents.values()), []
-    halves = _halves(rest, main, other, square)
+    halves = split_halves(rest, main, other, square)
     for part, k in ((halves.even, 1), (halves.odd, 0)):
         stand_in = square ** ((n - k) / 2)
         terms.append(scaled(powers / (other**k * stand_in), _in_variable(part * stand_in, main, x)))
@@ -283,7 +283,7 @@ def _by_tangent(angle: Angle, x: Symbol) -> Expr:
     factors = []
     for factor in Mul.make_args(g):
         if is_power(factor, COSINE) and not factor.exp.is_Integer and factor.base.has(COSINE):
-            base = _halves(factor.base, t, COSINE, 1 / secant)
+            base = split_halves(factor.base, t, COSINE, 1 / secant)
             if base.even == 0:
                 # A power of something odd is a power of cos times a function of tan, up to a constant.
                 new = normalised(base.odd, t)
@@ -291,7 +291,7 @@ def _by_tangent(angle: Angle, x: Symbol) -> Expr:
         factors.append(factor)
     if not total.is_Integer:
         raise Unsolved
-    halves = _halves(Mul(*factors) * COSINE**total, t, COSINE, 1 / secant)
+    halves = split_halves(Mul(*factors) * COSINE**total, t, COSINE, 1 / secant)
     if halves.odd != 0 and (not kernels(halves.odd, t) or halves.odd.has(sqrt(secant), 1 / sqrt(secant))):
         raise Unsolved
     answer = S.Zero

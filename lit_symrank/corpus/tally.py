@@ -1,0 +1,54 @@
+"""The bookkeeping of a labelling run: its input's bad rows, its progress bar and what it did."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sympy import Expr, Symbol
+from tqdm import tqdm
+
+from lit_symrank.corpus.integrands import Integrand, read_integrands
+from lit_symrank.errors import InputError
+
+
+def software() -> str:
+    return json.dumps({name: version(name) for name in ("lit-symrank", "sympy", "python-flint")})
+
+
+class Tally:
+    """A row of `path` that cannot be read is passed to `warn`, and left out."""
+
+    def __init__(self, path: Path, warn: Callable[[str], object]) -> None:
+        self._path, self._warn = path, warn
+        self.integrands = self.already_labelled = 0
+        self.statuses = Counter[str]()
+        self.method_seconds = self.checking_seconds = 0.0
+        self.bad_rows: list[str] = []
+
+    def figures(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def read(self) -> list[Integrand]:
+        return read_integrands(self._path, self._refuse)
+
+    def progress(self, total: int, left: int) -> "tqdm[NoReturn]":
+        self.integrands, self.already_labelled = total, total - left
+        interval = 0.2 if sys.stderr.isatty() else 10
+        self._bar = tqdm(total=total, initial=total - left, unit="integrand", smoothing=0.02, mininterval=interval)
+        return self._bar
+
+    def parsed(self, integrands: Iterable[Integrand]) -> Iterator[tuple[Integrand, Expr, Symbol]]:
+        for integrand in integrands:
+            try:
+                yield integrand.parsed()
+            except InputError as error:
+                self._refuse(f"{self._path}, row {integrand.row}: {error}")
+                self._bar.update()
+
+    def _refuse(self, message: str) -> None:
+        self.bad_rows.append(message)
+        self._warn(message)
