@@ -43,9 +43,8 @@ def speed(args):
         print(f"| {name} | {' | '.join(map(str, figures))} |", flush=True)
     for path in sorted(args.authors.glob("*.json")) if args.authors else ():
         integrands, integrals = zip(*json.loads(path.read_text()), strict=True)
-        print(
-            f"| the authors' {path.stem.upper()} | {len(integrands)} | | | | {lengths(integrands)} | {lengths(integrals)} |"
-        )
+        figures = f"{len(integrands)} | | | | {lengths(integrands)} | {lengths(integrals)}"
+        print(f"| the authors' {path.stem.upper()} | {figures} |")
 
 
 def best(args):

@@ -38,14 +38,15 @@ MOVES = ShardFormat(
 def read_harvested(paths: Sequence[Path], objective: Objective) -> LabelledRows:
     """One row for each sub-integrand that had a choice. A move that did not apply to it counts as not run."""
     table = MOVES.read(paths)
-    table = table.filter(table["seconds"].is_valid())
+    table = table.filter(pc.not_equal(table["status"], "forced"))
     table = table.sort_by([(name, "ascending") for name in ("integrand", "variable", "problem")])
     moves = sorted(pc.unique(table["move"]).to_pylist())
 
     def rows() -> Iterator[Row]:
         records = (record for batch in table.to_batches(4096) for record in batch.to_pylist())
         for (integrand, variable), group in groupby(records, lambda record: (record["integrand"], record["variable"])):
-            tried = {record["move"]: record for record in group}
+            # A dead end may have been only for want of the search's patience, so any other record overrules it.
+            tried = {each["move"]: each for each in sorted(group, key=lambda each: each["status"] != "dead end")}
             costs, solved, expressions = [nan] * len(moves), [nan] * len(moves), [None] * len(moves)
             for move, record in tried.items():
                 column, status = moves.index(move), record["status"]

@@ -36,6 +36,13 @@ def _method(name: str, step: Step, *shapes: on.Shape, version: str = "1") -> Met
     return Method(name, Reducer(step), on.both(*shapes), version)
 
 
+def _by_rules(f: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
+    # Imported here because the rules are built on the methods' parts.
+    from lit_symrank.integration.rules.derive import by_rules
+
+    return by_rules(f, x)
+
+
 _OWN = (
     _method("power", rational.power, on.linear_power),
     _method("mixed_risch_norman", norman.risch_norman, on.mixed_denominator),
@@ -89,6 +96,7 @@ _OWN = (
 BUILT_IN: tuple[Method, ...] = (
     *_OWN,
     _method("trigonometric_substitution", inverses.trigonometric_substitution, on.quadratic_root),
+    Method("steps", _by_rules),
     *stock.METHODS,
 )
 

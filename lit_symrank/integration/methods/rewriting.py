@@ -48,7 +48,7 @@ def in_partial_fractions(f: Expr, x: Symbol) -> Expr:
         raise Unsolved
     product = Product(fraction, x)
     terms = partial_fractions(product)
-    if len(terms) == 1:
+    if len(terms) == 1 and rest != 1:
         top, below = terms[0].numerator, terms[0].denominator
         terms = [top[n] * product.field.x**n / below for n in top.powers()]
     if len(terms) < 2:

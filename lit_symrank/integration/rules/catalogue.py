@@ -22,7 +22,7 @@ CHOICES = (
 
 _CONSTANT = Move("constant", linear.constant)
 _CONSTANT_MULTIPLE = Move("constant_multiple", linear.constant_multiple)
-_SUM = Move("sum", linear.termwise)
+_OF_SUMS = Move("sum", linear.termwise), Move("product_rule", linear.product_rule)
 
 
 def forced_move(f: Expr, x: Symbol) -> Move | None:
@@ -34,7 +34,7 @@ def forced_move(f: Expr, x: Symbol) -> Move | None:
 
 def certain_moves(f: Expr, x: Symbol) -> Iterator[Move]:
     """Those to try before any choice is made."""
-    return iter([_SUM]) if f.is_Add else _stock_moves(stock_shapes.CERTAIN, f, x)
+    return iter(_OF_SUMS) if f.is_Add else _stock_moves(stock_shapes.CERTAIN, f, x)
 
 
 def chosen_moves(f: Expr, x: Symbol) -> list[Move]:

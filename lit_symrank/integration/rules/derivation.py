@@ -15,6 +15,7 @@ _SAID = {
     "constant": "The integral of a constant",
     "constant_multiple": "Take out the constant",
     "sum": "Integrate term by term",
+    "product_rule": "Two terms are the derivative of a product",
     "expand": "Multiply out",
     "partial_fractions": "Split into partial fractions",
     "cancel": "Simplify",
@@ -120,14 +121,23 @@ def _lines(step: Step, depth: int, conclude: bool = False) -> Iterator[Line]:
     else:
         words = "Use an identity" if step.rule.startswith(_IDENTITIES) else _SAID.get(step.rule, "Rewrite")
         yield Line(depth, words, (), integral, step.remaining)
-    for substep in step.substeps:
+    printed = step.integrand.as_ordered_terms() if step.rule == "sum" else []
+    for substep in sorted(step.substeps, key=lambda each: [*printed, each.integrand].index(each.integrand)):
         yield from _lines(substep, depth + 1)
     if inner.variable != step.variable and step.expression is not None:
         yield Line(depth, "Put back {} = {}", (inner.variable, step.expression), integral, step.answer)
-    elif conclude or step.rule in ("parts", "sum"):
+    elif conclude or step.rule in ("parts", "product_rule", "sum"):
         yield Line(depth, "So", (), integral, step.answer)
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Integral(self, integral: Any) -> str:
         return f"∫ {self.parenthesize(integral.function, PRECEDENCE['Add'])} d{integral.variables[0]}"
+
+    def _print_Mul(self, product: Any) -> str:
+        """A divisor goes before the integral, where it cannot be read as a part of it."""
+        factor, integral = product.as_independent(Integral, as_Add=False)
+        if integral == 1 or factor == 1 or factor.is_Integer:
+            return str(super()._print_Mul(product))
+        shown = f"({self._print(factor)})*{self.parenthesize(integral, PRECEDENCE['Mul'], strict=True)}"
+        return f"-{self._print(-product)}" if factor.could_extract_minus_sign() else shown

@@ -13,6 +13,9 @@ from lit_symrank.integration.rules.catalogue import CHOICES
 from lit_symrank.integration.rules.step import Move
 from lit_symrank.portable import MAX_TOKENS, load_portable
 
+_DOUBTED = log(0.1)
+"""Log-odds of success below which a move is left out of the search's first round."""
+
 
 @dataclass(frozen=True)
 class FixedOrder:
@@ -51,9 +54,10 @@ class Guide:
 
         def promise(move: Move) -> tuple[bool, float]:
             if move.name not in model.methods:
-                return False, -inf
+                return False, _DOUBTED
             at = expressions.index(move.expression), model.methods.index(move.name)
             passes = bool(outputs.solves[at] >= passing)
             return passes, float((outputs.scores if passes else outputs.solves)[at])
 
-        return sorted(moves, key=promise, reverse=True)
+        promises = sorted(((promise(move), move) for move in moves), key=lambda pair: pair[0], reverse=True)
+        return [move._replace(doubted=not passes and odds < _DOUBTED) for (passes, odds), move in promises]

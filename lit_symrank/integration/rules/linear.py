@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import permutations
 
 from sympy import Add, Expr, Mul, S, Symbol, cos, cosh, csc, sec, sin, sinh
 
 from lit_symrank.integration.methods.applicability import factor_powers
+from lit_symrank.integration.methods.field import factored
 from lit_symrank.integration.methods.parts import SIMPLIFYING
 from lit_symrank.integration.methods.search import Unsolved, scaled, split_constant
 from lit_symrank.integration.methods.shapes import (
@@ -22,6 +24,7 @@ from lit_symrank.integration.methods.square_roots import normalised
 from lit_symrank.integration.rules.step import Move, Solver, Step
 
 PARTS_KINDS = ("function", "function2", "polynomial", "power", "wave", "numerator")
+_MOST_TERMS = 5
 
 
 def constant(solver: Solver, f: Expr, x: Symbol) -> Step:
@@ -37,6 +40,18 @@ def constant_multiple(solver: Solver, f: Expr, x: Symbol) -> Step:
 def termwise(solver: Solver, f: Expr, x: Symbol) -> Step:
     steps = tuple(solver.solve(term, x, S.One) for term in f.args)
     return Step("sum", f, x, Add(*(step.answer for step in steps)), steps)
+
+
+def product_rule(solver: Solver, f: Expr, x: Symbol) -> Step:
+    """Two terms that are u*v' and u'*v, and may have no integral apart."""
+    terms = [term for term in f.args if kernels(term, x)][:_MOST_TERMS]
+    for term, other in permutations(terms, 2):
+        for u in (factor for factor in Mul.make_args(term) if factor.has(x)):
+            v = other / derivative(u, x)
+            if v.has(x) and not (times := factored(term / u / derivative(v, x), x)).has(x):
+                step = solver.solve(f - term - times * other, x, S.One)
+                return Step("product_rule", f, x, times * u * v + step.answer, (step,), done=times * u * v)
+    raise Unsolved
 
 
 def by_parts(u: Expr, solver: Solver, f: Expr, x: Symbol) -> Step:

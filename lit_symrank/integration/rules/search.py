@@ -52,6 +52,7 @@ class Search:
 
     Attributes:
         nodes: How many times a rule has been tried.
+        dead_ends: The chosen moves that were tried on each integral that could not be done.
         choices: The moves that were open at each integral where no rule was forced, in the order tried.
         accept: If given, a step that changes the variable or comes from a table is kept only if this passes it.
     """
@@ -65,9 +66,11 @@ class Search:
     clock: Callable[[], float] = time.monotonic
     nodes: int = 0
     _solved: dict[Goal, Step] = field(default_factory=dict)
-    _failed: dict[Goal, float] = field(default_factory=dict)
+    dead_ends: dict[Goal, list[Move]] = field(default_factory=dict)
+    _failed: dict[Goal, tuple[int, float]] = field(default_factory=dict)
     choices: dict[Goal, list[Move]] = field(default_factory=dict)
     _path: list[_Open] = field(default_factory=list)
+    _round: int = 0
     _allowance: float = 0
     _goals_seen: int = 0
 
@@ -81,7 +84,7 @@ class Search:
         if first:
             self.choices[self.integrand, self.variable] = [first]
         try:
-            for self._allowance in rounds:
+            for self._round, self._allowance in enumerate(rounds):
                 try:
                     return self.solve(self.integrand, self.variable)
                 except Unsolved:
@@ -107,13 +110,13 @@ class Search:
         shape = substitute(f, {x: self.variable}), self.variable
         if any(each.goal == shape for each in self._path):
             return self._come_back(goal, shape, weight)
-        if self._failed.get(shape, -1) >= self._allowance or len(self._path) >= MAX_DEPTH:
+        if self._failed.get(shape, (-1, 0)) >= (self._round, self._allowance) or len(self._path) >= MAX_DEPTH:
             raise Unsolved
         self._path.append(current := _Open(shape, weight))
         try:
             step = self._first_success(f, x, current)
         except Unsolved:
-            self._failed[shape] = self._allowance
+            self._failed[shape] = self._round, self._allowance
             raise
         finally:
             self._path.pop()
@@ -131,7 +134,7 @@ class Search:
         return Step("recurrence", *goal, _UNKNOWNS[depth])
 
     def _first_success(self, f: Expr, x: Symbol, current: _Open) -> Step:
-        allowance = self._allowance
+        allowance, tried = self._allowance, []
         try:
             for move, is_choice in self._moves(f, x):
                 self.nodes += 1
@@ -144,11 +147,13 @@ class Search:
                     raise
                 except Exception:  # Besides Unsolved, SymPy fails in many ways on an integrand that is unusual.
                     current.came_back = False
+                tried += [move] if is_choice else []
                 self._allowance -= is_choice and self._goals_seen > goals_seen
                 if self._allowance < 0:
                     break
         finally:
             self._allowance = allowance
+        self.dead_ends[f, x] = tried
         raise Unsolved
 
     def _moves(self, f: Expr, x: Symbol) -> Iterator[tuple[Move, bool]]:
@@ -163,7 +168,8 @@ class Search:
             moves = catalogue.chosen_moves(f, x)
             moves = self.choices[f, x] = self.order(f, x, moves) if len(moves) > 1 else moves
         for move in chain(moves, catalogue.last_resorts(f, x) if self._allowance == inf else ()):
-            yield move, True
+            if not (move.doubted and self._round == 0):
+                yield move, True
 
     def _completed(self, step: Step, current: _Open) -> Step:
         if current.came_back:

@@ -63,11 +63,13 @@ class Move(NamedTuple):
     Attributes:
         name: The rule's, followed for one with an application expression by its kind: "parts:polynomial".
         apply: Raises Unsolved if the rule does not fit, or an integral that it leaves cannot be done.
+        doubted: A model gives it so little chance that it can wait until the other moves have failed everywhere.
     """
 
     name: str
     apply: Callable[[Solver, Expr, Symbol], Step]
     expression: Expr | None = None
+    doubted: bool = False
 
     @property
     def rule(self) -> str:

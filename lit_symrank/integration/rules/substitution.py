@@ -5,7 +5,7 @@ from functools import partial
 from math import lcm
 
 import sympy
-from sympy import Expr, Mul, Rational, S, Symbol, exp, log
+from sympy import Expr, Rational, S, Symbol, exp, log
 
 from lit_symrank.integration.methods import applicability as on
 from lit_symrank.integration.methods.angles import COSINE, SINE, Angle, only_angle
@@ -160,13 +160,14 @@ def _divided_by_slope(f: Expr, x: Symbol, g: Expr, u: Symbol) -> Expr | None:
 
 def _by_inverse(f: Expr, x: Symbol, g: Expr, u: Symbol) -> Expr:
     value = _solved_for(x, g, u)
-    reduced = substitute(_named(f, x, g, u), {x: value}) * derivative(value, u)
+    reduced = substitute(_named(f, x, g, u), {x: value})
+    if degree(value, u) and value.is_Add:
+        reduced = transform(reduced, lambda e: e.expand() if e.is_Add and degree(e, u) else None)
+    reduced *= derivative(value, u)
     # A logarithm or a root that the inverse brought in leaves the integral no simpler.
     if len(all_kernels(reduced, u)) > len(all_kernels(f, x)) + (g.func is log) or reduced.has(log(u)):
         raise Unsolved
-    return (
-        reduced if degree(value, u) and len(Mul.make_args(value)) < 3 and not value.is_Add else normalised(reduced, u)
-    )
+    return reduced if degree(value, u) else normalised(reduced, u)
 
 
 def _solved_for(x: Symbol, g: Expr, value: Expr) -> Expr:
