@@ -1,15 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
-CONFIG ?= configs/maple.yaml
+CONFIG ?= $(if $(DATA),configs/maple.yaml,configs/methods.yaml)
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
 .PHONY: fit test lint install
 
-fit:
-	@test -n "$(DATA)" || { echo "say where the data is: make fit DATA=path/to/data (see docs/data.md)" >&2; exit 2; }
-	@$(MAKE) --no-print-directory install
-	$(BIN)/python -m lit_symrank fit --config $(CONFIG) --data.path="$(DATA)" $(ARGS)
+fit: install
+	$(BIN)/python -m lit_symrank fit --config $(CONFIG) $(if $(DATA),--data.path="$(DATA)") $(ARGS)
 
 test: install
 	$(BIN)/python -m pytest -n auto $(ARGS)

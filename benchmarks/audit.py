@@ -1,6 +1,6 @@
 """Checks stored answers without the verifier: `F(b) - F(a)`, by SymPy's `evalf`, against Simpson's rule in NumPy.
 
-    python benchmarks/audit.py RUBI/textbook results/textbook/ours-time.jsonl
+    python benchmarks/audit.py RUBI/textbook results/textbook/ours-size.jsonl
 
 The second file is one that rubi.py wrote. Parameters and intervals are random; an interval counts if the integrand is
 real on it and two step sizes agree on its integral.

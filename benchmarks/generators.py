@@ -48,7 +48,7 @@ def speed(args):
 
 
 def best(args):
-    methods, rows = read_labelled(LABELS.shards(args.labelled), "size")
+    methods, rows, *_ = read_labelled(LABELS.shards(args.labelled), "size")
     wins, totals, solved = defaultdict(Counter), Counter(), Counter()
     for row in rows:
         sizes = {method: size for method, size, won in zip(methods, row.costs, row.solved, strict=True) if won == 1}

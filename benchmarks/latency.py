@@ -1,4 +1,4 @@
-"""What `integrate` costs beyond its methods, and its time beside `sympy.integrate`. Run it on an idle machine.
+"""What `integrate` costs beyond its methods. Run it on an idle machine.
 
 python benchmarks/latency.py RUBI/textbook
 """
@@ -15,13 +15,18 @@ import sympy
 
 from lit_symrank import integrate
 from lit_symrank.corpus.rubi import read_rubi
-from lit_symrank.expr.size import dag_size
 from lit_symrank.integration import portfolio, workers
 from lit_symrank.integration.registry import Method
 from lit_symrank.integration.runs import run_with_cpu_limit
 from lit_symrank.integration.verifier import verify
 
 x = sympy.Symbol("x")
+COLD = {
+    "start Python and `import lit_symrank`": ["-c", "import lit_symrank"],
+    "start Python and `integrate` once": ["-c", "import lit_symrank; lit_symrank.integrate('x*sin(x)')"],
+    "the `integrate` command": ["-m", "lit_symrank", "integrate", "x*sin(x)"],
+    "the `steps` command": ["-m", "lit_symrank", "steps", "x*sin(x)"],
+}
 
 
 def timed(function, *args, **options):
@@ -51,52 +56,19 @@ def overheads(problems):
     show(
         "overrun of a timeout inside C", [timed(portfolio.solve, x, x, hangs, 0.2, "time")[0] - 0.2 for _ in range(10)]
     )
-    command = [sys.executable, "-m", "lit_symrank", "integrate", "x*sin(x)"]
-    show("the command, from a cold start", [timed(subprocess.check_output, command)[0] for _ in range(3)])
-
-
-def by_sympy(f, x):
-    seconds, answer = timed(sympy.integrate, f, x)
-    return seconds, None if answer.has(sympy.Integral) else answer
-
-
-def side_by_side(problems, timeout):
-    """SymPy's time is taken inside its process, and its answers count without being verified."""
-    settings = {f"{prefer=}, {engines=}": (prefer, engines) for engines in ((), "auto") for prefer in ("time", "size")}
-    results = {name: [] for name in ("sympy", *settings)}
-    for problem in problems:
-        try:
-            results["sympy"].append(workers.call(by_sympy, problem.integrand, problem.variable, cpu_limit=timeout))
-        except (TimeoutError, workers.WorkerError):
-            results["sympy"].append((timeout, None))
-    for name, setting in settings.items():
-        workers.POOL.close()  # Or one setting would find the caches that another filled.
-        integrate(x)
-        time.sleep(1.5)
-        for problem in problems:
-            seconds, answer = timed(integrate, problem.integrand, problem.variable, timeout, *setting)
-            results[name].append((seconds, None if answer.has(sympy.Integral) else answer))
-    print("\n| system | answered | total s | where both answer: total s | SymPy's / this | size / SymPy's |")
-    print("|---|---|---|---|---|---|")
-    for name, made in results.items():
-        both = [(a, b) for a, b in zip(made, results["sympy"], strict=True) if a[1] is not None and b[1] is not None]
-        ours, theirs = (sum(pair[side][0] for pair in both) for side in (0, 1))
-        size = statistics.geometric_mean(dag_size(a[1]) / dag_size(b[1]) for a, b in both)
-        answered, total = sum(answer is not None for _, answer in made), sum(seconds for seconds, _ in made)
-        print(f"| {name} | {answered} of {len(made)} | {total:.1f} | {ours:.2f} | {theirs / ours:.1f} | {size:.2f} |")
+    for f in (x**2, sympy.sin(x)):
+        show(f"`integrate({f})`, again and again", [timed(integrate, f, x)[0] for _ in range(100)])
+    for name, arguments in COLD.items():
+        show(name, [timed(subprocess.check_output, [sys.executable, *arguments])[0] for _ in range(3)])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("path", type=Path, help="Rubi's files")
-    parser.add_argument("--sample", type=int, default=80, help="how many problems to time beside SymPy")
-    parser.add_argument("--timeout", type=float, default=3.0)
     args = parser.parse_args()
     problems = read_rubi(args.path)
     random.Random(0).shuffle(problems)
     overheads(problems)
-    if args.sample:
-        side_by_side(problems[: args.sample], args.timeout)
 
 
 if __name__ == "__main__":

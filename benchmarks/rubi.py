@@ -1,9 +1,11 @@
 """How many of Rubi's problems each system gets right, with all held to our verifier.
 
-    python benchmarks/rubi.py RUBI/textbook --output results/textbook --systems ours ours+engines sympy giac
+    python benchmarks/rubi.py RUBI/textbook --output results/textbook --systems sympy ours-size engines-time
 
 Each system's answers are appended to OUTPUT/SYSTEM.jsonl, so a run can be stopped and carried on.
-A peer has `--timeout` seconds of CPU time; we have as many of wall time, verification included.
+A peer has `--timeout` seconds of CPU time; we have as many of wall time, ranking and verification included.
+Ours are named by what they may use (`ours`, or `engines` as well) and by what they prefer: `size`, `time`, `fixed`
+for size with no model, or `any`, where every method has the whole timeout in turn.
 """
 
 import argparse
@@ -12,9 +14,12 @@ import random
 import statistics
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import sympy
+from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from lit_symrank.api.integrate import attempts
@@ -29,21 +34,28 @@ from lit_symrank.integration.jobs import cpu_clock
 from lit_symrank.integration.runs import run_with_cpu_limit
 from lit_symrank.integration.verifier import verify
 
-OURS = {"ours": (), "ours+engines": "auto"}
+OURS = {
+    f"{name}-{prefer}": (engines, prefer)
+    for name, engines in {"ours": (), "engines": "auto"}.items()
+    for prefer in ("size", "time", "fixed", "any")
+}
+USUAL = ["sympy", *ENGINES, "ours-size", "ours-time", "engines-size", "engines-time"]
 OUTCOMES = ("right", "wrong", "jumps", "undefined", "unchecked", "unsolved", "timeout")
 JUDGING_SECONDS = 5
 
 
-def run_ours(problem, engines, args):
+def run_ours(problem, engines, prefer, args):
     f, x = problem.integrand, problem.variable
-    if args.prefer == "any":
+    if prefer == "any":
         made = []
         for method in portfolio.fixed_order(select_engines(engines)):
             made.append(run_with_cpu_limit(method, f, x, args.timeout))
             if made[-1].status == "solved":
                 break
+    elif prefer == "fixed":
+        made = portfolio.solve(f, x, portfolio.fixed_order(select_engines(engines)), args.timeout, "size")
     else:
-        made = attempts(f, x, args.timeout, args.prefer, engines)
+        made = attempts(f, x, args.timeout, prefer, engines, args.model)
     record = {"failures": {a.method: f"{a.status} {a.detail}" for a in made if a.status not in ("solved", "declined")}}
     record["cpu_seconds"] = sum(attempt.seconds + attempt.checking_seconds for attempt in made)
     if chosen := portfolio.best(made):
@@ -104,65 +116,93 @@ def reference_size(problem):
     return dag_size(answer) if answer else None
 
 
+def run_problem(system, args, problem):
+    started = time.perf_counter()
+    record = run_ours(problem, *OURS[system], args) if system in OURS else run_peer(problem, system, args)
+    record |= {"seconds": time.perf_counter() - started, "problem": problem.name, "timeout": args.timeout}
+    record |= {"integrand": problem.fields[0], "reference_size": reference_size(problem)}
+    if system in OURS:
+        return record
+    # A peer is not charged for our workers: neither the trip nor restarting one after a timeout.
+    return judge(problem, record | {"seconds": record.get("cpu_seconds", record["seconds"])})
+
+
+def warm_up():
+    """Start-up is measured by latency.py."""
+    workers.POOL.close()  # Or one system would find the caches that another filled.
+    attempts("x*sin(x)", timeout=60)
+    time.sleep(1.5)  # The server finishes warming up when it is idle.
+
+
 def run_system(system, problems, args):
-    label = f"{system}-{args.prefer}" if system in OURS else system
-    path = args.output / f"{label}.jsonl"
+    path = args.output / f"{system}.jsonl"
     lines = path.read_text().splitlines() if path.exists() else []
     records = {r["problem"]: r for r in (json.loads(line) for line in lines if line.endswith("}"))}
     records = {name: record for name, record in records.items() if record["timeout"] == args.timeout}
     with atomic_path(path) as scratch:
         scratch.write_text("".join(json.dumps(record) + "\n" for record in records.values()))
-    with path.open("a", buffering=1) as log:
-        for problem in tqdm(problems, desc=label, disable=None):
-            record = records.get(problem.name)
-            if record is None or (args.retry and record["outcome"] != "right"):
-                started = time.perf_counter()
-                record = run_ours(problem, OURS[system], args) if system in OURS else run_peer(problem, system, args)
-                record |= {"seconds": time.perf_counter() - started, "problem": problem.name, "timeout": args.timeout}
-                record |= {"integrand": problem.fields[0], "reference_size": reference_size(problem)}
-                record = record if system in OURS else judge(problem, record)
-            elif args.rejudge:
-                record = judge(problem, record)
-            else:
-                continue
-            records[problem.name] = record
+    if left := [problem for problem in problems if problem.name not in records]:
+        warm_up()
+    with path.open("a", buffering=1) as log, ThreadPoolExecutor(args.jobs if system not in OURS else 1) as threads:
+        for record in tqdm(threads.map(partial(run_problem, system, args), left), system, len(left), disable=None):
+            records[record["problem"]] = record
             print(json.dumps(record), file=log)
-    return label, [records[problem.name] for problem in problems]
+    return [records[problem.name] for problem in problems]
 
 
-def summary(label, records):
+def summary(system, records, sympys):
     counts = Counter(record["outcome"] for record in records)
     right = [record for record in records if record["outcome"] == "right"]
     ratios = [record["size"] / record["reference_size"] for record in right if record["reference_size"]]
-    cells = [f"{counts[outcome]} ({counts[outcome] / len(records):.1%})" for outcome in OUTCOMES]
+    cells = [f"{len(right) / len(records):.1%}", *(counts[outcome] for outcome in OUTCOMES[1:])]
     cells.append(f"{statistics.geometric_mean(ratios):.2f}" if ratios else "")
-    cells.append(f"{1000 * statistics.median(record['cpu_seconds'] for record in right):.0f}" if right else "")
-    return f"| {label} | {len(records)} | {' | '.join(cells)} |"
+    cells.append(f"{1000 * statistics.median(record['seconds'] for record in right):.0f}" if right else "")
+    for solves in (any, all) if sympys else ():
+        pairs = [pair for pair in zip(sympys, records, strict=True) if solves(r["outcome"] == "right" for r in pair)]
+        theirs, its = (sum(record["seconds"] for record in side) for side in zip(*pairs, strict=True))
+        cells.append(f"{theirs / its:.1f}x")
+    return f"| {system} | {' | '.join(map(str, cells))} |"
+
+
+def plot(results, path):
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    for system, records in results.items():
+        times = sorted(record["seconds"] for record in records if record["outcome"] == "right")
+        shares = [100 * count / len(records) for count in range(1, len(times) + 1)]
+        line = "-" if system in OURS else "--"
+        axes.step([*times, records[0]["timeout"]], [*shares, shares[-1]], line, where="post", label=system)
+    axes.set(xscale="log", xlim=(1e-3, records[0]["timeout"]), ylim=(0, 100))
+    axes.set(xlabel="seconds allowed for a problem", ylabel="% of problems with a verified answer")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(path, dpi=110)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("path", type=Path, help="one of Rubi's Maple-syntax files, or a folder of them")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--systems", nargs="+", choices=[*OURS, "sympy", *ENGINES], default=[*OURS, "sympy", *ENGINES])
+    parser.add_argument("--systems", nargs="+", choices=[*OURS, "sympy", *ENGINES], default=USUAL)
     parser.add_argument("--timeout", type=float, default=3.0)
-    parser.add_argument(
-        "--prefer", choices=("time", "size", "any"), default="time", help="any: each method has the whole timeout"
-    )
     parser.add_argument("--sample", type=int, help="this many problems; a smaller sample is part of a larger one")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--retry", action="store_true", help="run again the problems that were not right")
-    parser.add_argument("--rejudge", action="store_true", help="verify the stored answers again")
+    parser.add_argument("--jobs", type=int, default=1, help="problems at a time for a peer; ours always run alone")
+    parser.add_argument("--model", type=Path, help="default: the shipped one")
+    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="problems solved against time")
     args = parser.parse_args()
 
     problems = read_rubi(args.path)
     random.Random(args.seed).shuffle(problems)
     select_engines(system for system in args.systems if system in ENGINES)
-    workers.call(int, cpu_limit=1)  # Start-up is measured by latency.py.
-    print(f"| system | problems | {' | '.join(OUTCOMES)} | size against Rubi's | median CPU ms when right |")
-    print("|---" * (len(OUTCOMES) + 4) + "|")
-    for system in args.systems:
-        print(summary(*run_system(system, problems[: args.sample], args)), flush=True)
+    results = {system: run_system(system, problems[: args.sample], args) for system in args.systems}
+    heads = [f"{len(problems[: args.sample])} problems", *OUTCOMES, "size / Rubi's", "median ms when right"]
+    heads += ["SymPy's time / its, where either is right", "where both are"] if "sympy" in results else []
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+    for system, records in results.items():
+        print(summary(system, records, results.get("sympy")))
+    if args.plot:
+        plot(results, args.plot)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import multiprocessing
 import random
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import sympy
@@ -85,10 +86,12 @@ def by_sympy(f, variable, timeout):
 def sympy_results(name, problems, args):
     path = args.output / f"{name}-{args.timeout:g}s.jsonl"
     done = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-    with path.open("a", buffering=1) as log:
-        for problem in problems[len(done) :]:
-            done.append(by_sympy(*problem, args.timeout))
-            print(json.dumps(done[-1]), file=log)
+    forkers = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("fork"))
+    with path.open("a", buffering=1) as log, forkers:
+        left = problems[len(done) :]
+        for result in forkers.map(by_sympy, *zip(*left, strict=True), [args.timeout] * len(left)) if left else ():
+            done.append(result)
+            print(json.dumps(result), file=log)
     return done[: len(problems)]
 
 
@@ -121,6 +124,7 @@ def main():
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--sample", type=int, help="this many problems of each")
     parser.add_argument("--timeout", type=float, default=3.0)
+    parser.add_argument("--jobs", type=int, default=1, help="SymPy's forks at a time; we always run alone")
     parser.add_argument("--model", type=Path, default=shipped.PORTABLE_RULE_RANKER)
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)

@@ -55,7 +55,7 @@ def compare():
     parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--encoders", action="store_true", help="instead, time every encoder at the paper's sizes")
     args = parser.parse_args()
-    runs = {"stock": ["--model.encoder=stock", "--data.group_by_length=false"], "ours": []}
+    runs = {"stock": ["--model.encoder=stock", "--data.length_blur=null", "--model.dropout=0.1"], "ours": []}
     if args.encoders:
         runs = {name: [f"--model.encoder={name}"] for name in BUILT_IN_ENCODERS}
     first = None

@@ -1,13 +1,10 @@
 # The ranker that guides `steps`, for what `label --task rules` writes. It is small because it runs at every choice.
 model:
-  encoder: tree_transformer
+  encoder: tree_lstm
   framing: ranking
   hidden_channels: 32
-  num_layers: 2
-  num_heads: 2
-  feedforward_channels: 64
   dropout: 0.05
-  threshold: 0.5
+  threshold: 0.15
   learning_rate: 0.01
   weight_decay: 0.1
 data:

@@ -13,9 +13,6 @@ from lit_symrank.datamodules.cache import Corpus, Labels
 from lit_symrank.graphs import Indices, TreeBatch, batches_by_length
 from lit_symrank.nn.losses import Outcomes
 
-# Lengths are blurred by up to this much, on a log scale, so that a batch is not all of one length and one generator.
-_LENGTH_NOISE = 0.05
-
 
 def run_seed() -> int:
     """What `seed_everything` was given. Lightning hands it to every process of a run."""
@@ -109,7 +106,8 @@ class TrainingSampler(Sampler[Indices]):
     batch_size: int
     rank: int
     world_size: int
-    group_by_length: bool
+    length_blur: float | None
+    """None for batches that ignore length."""
     seed: int
     epoch: Callable[[], int]
 
@@ -117,9 +115,9 @@ class TrainingSampler(Sampler[Indices]):
         self.count = len(self._batches(np.random.default_rng(self.seed)))
 
     def _batches(self, random: np.random.Generator) -> list[Indices]:
-        if not self.group_by_length:
+        if self.length_blur is None:
             return np.split(random.permutation(len(self.rows)), range(self.batch_size, len(self.rows), self.batch_size))
-        blurred = self.lengths * np.exp(random.uniform(-_LENGTH_NOISE, _LENGTH_NOISE, len(self.rows)))
+        blurred = self.lengths * np.exp(random.uniform(-self.length_blur, self.length_blur, len(self.rows)))
         return batches_by_length(self.lengths, self.batch_size, blurred)
 
     def __len__(self) -> int:

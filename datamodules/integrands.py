@@ -35,7 +35,8 @@ class IntegrandDataModule(LightningDataModule):
         path: A data file, or a folder of them. By default, the corpus that comes with the package.
         batch_size: Rows in an optimiser step, over all processes together.
         objective: What to rank by, for data that records both size and time.
-        group_by_length: Batch trees of like length together, which saves most of the padding.
+        length_blur: Trees of like length are batched together, which saves most of the padding. Their lengths are first
+            blurred by up to this much, on a log scale, so that a batch is not all of one kind. None shuffles freely.
         cache_dir: Where encoded data is kept. By default, the user's cache folder.
     """
 
@@ -44,21 +45,23 @@ class IntegrandDataModule(LightningDataModule):
         path: str | Path | None = None,
         batch_size: int = 128,
         objective: Objective = "size",
-        group_by_length: bool = True,
+        length_blur: float | None = 0.05,
         cache_dir: str | Path | None = None,
     ) -> None:
         super().__init__()
         if batch_size < 1:
             raise InputError(f"batch_size is {batch_size}, and must be at least 1")
+        if length_blur is not None and not 0 <= length_blur <= 10:
+            raise InputError(f"length_blur is {length_blur}, and must be from 0 to 10, or null")
         self.path = shipped.CORPUS if path is None else Path(path).expanduser().resolve()
-        self.batch_size, self.objective, self.group_by_length = batch_size, objective, group_by_length
+        self.batch_size, self.objective, self.length_blur = batch_size, objective, length_blur
         self.cache_dir = Path(cache_dir or platformdirs.user_cache_path("lit_symrank")).expanduser()
         self.save_hyperparameters(
             {
                 "path": None if path is None else str(self.path),
                 "batch_size": batch_size,
                 "objective": objective,
-                "group_by_length": group_by_length,
+                "length_blur": length_blur,
             }
         )
         self._reported = False
@@ -123,7 +126,7 @@ class IntegrandDataModule(LightningDataModule):
                 self.batch_size,
                 trainer.global_rank,
                 trainer.world_size,
-                self.group_by_length,
+                self.length_blur,
                 seed=run_seed(),
                 epoch=lambda: trainer.current_epoch,
             )

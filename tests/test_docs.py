@@ -1,4 +1,4 @@
-"""The manual's examples on training and reuse run as written, and its links lead somewhere."""
+"""The manual's examples run as written, and its links lead somewhere."""
 
 import re
 import shlex
@@ -6,6 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+
+from lit_symrank.integration.engines import ENGINES
+from lit_symrank.integration.registry import methods
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,3 +41,23 @@ def test_the_added_encoder_trains(fit):
 def test_the_example_table_is_read_whole(cli, trained, tmp_path):
     (tmp_path / "mine.csv").write_text(*blocks("data.md", "csv"))
     assert "scored 2 rows" in cli("test", "--ckpt_path", trained["checkpoint"], "--data.path=mine.csv").err
+
+
+@pytest.mark.parametrize("page", ["integrate.md", "methods.md", "steps.md", "../README.md"])
+def test_the_pages_on_integrating(page, cli, toy, tmp_path):
+    (tmp_path / "integrands.txt").write_text("x^2\nsin(x)")
+    (tmp_path / "configs").symlink_to(toy.root / "configs")
+    for block in blocks(page, "python"):
+        exec(block, {})
+    commands = [shlex.split(line, comments=True) for line in "".join(blocks(page, "sh")).splitlines()]
+    printed = [
+        cli(*words[3:], *(["--trainer.max_epochs=1"] if "fit" in words else [])).out
+        for words in commands
+        if words[:3] == ["python", "-m", "lit_symrank"]
+    ]
+    assert all(block in printed for block in blocks(page, "text"))
+
+
+def test_every_method_is_listed():
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "methods.md").read_text()))
+    assert {*methods(), *ENGINES} <= listed

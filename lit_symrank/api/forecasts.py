@@ -63,8 +63,10 @@ def load_model(path: ModelPath) -> Model:
     """A checkpoint or an export, read once. With no path, the shipped model."""
     path = Path(shipped.PORTABLE_METHOD_RANKER if path is None else path)
     model = _load(path, path.stat().st_mtime_ns)
-    if not any(name in ENGINES or name in methods() for name in model.methods):
-        raise InputError(f"{path}: ranks none of our methods, but {', '.join(model.methods[:5])}...")
+    known = methods().keys() | ENGINES.keys()
+    # A few names may coincide with those of a model for Maple or for rules.
+    if len(foreign := [name for name in model.methods if name not in known]) > len(model.methods) / 2:
+        raise InputError(f"{path}: ranks other methods than ours, such as {', '.join(foreign[:3])}")
     return model
 
 

@@ -1,16 +1,19 @@
 """`integrate`: a short, verified antiderivative within a time limit."""
 
+import time
 from collections.abc import Iterable
 from typing import Literal
 
 import sympy
 from sympy import Expr, Symbol
 
+from lit_symrank.api.forecasts import ModelPath, load_model
 from lit_symrank.errors import InputError
 from lit_symrank.integration import portfolio
 from lit_symrank.integration.engines import select_engines
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.problem import read_problem, read_timeout
+from lit_symrank.integration.workers import POOL
 
 Engines = str | Iterable[str] | None
 
@@ -21,6 +24,7 @@ def integrate(
     timeout: float = 10.0,
     prefer: Literal["size", "time"] = "size",
     engines: Engines = "auto",
+    model: ModelPath = None,
 ) -> Expr:
     """An antiderivative of `f` that has passed the verifier, or `Integral(f, x)` if none is found in time.
 
@@ -30,6 +34,7 @@ def integrate(
         timeout: Seconds, for the whole call.
         prefer: "time" returns the first verified answer; "size" spends a little longer looking for a smaller one.
         engines: Which of "fricas", "maxima" and "giac" to use. "auto" is those on the PATH, and `()` is none.
+        model: A checkpoint or an export of your own, to order the methods in place of the shipped model.
 
     >>> integrate("x*exp(x**2)")
     exp(x**2)/2
@@ -37,7 +42,7 @@ def integrate(
     if prefer not in ("size", "time"):
         raise InputError(f"prefer must be 'size' or 'time', not {prefer!r}")
     integrand, variable = read_problem(f, x)
-    chosen = portfolio.best(attempts(integrand, variable, timeout, prefer, engines))
+    chosen = portfolio.best(attempts(integrand, variable, timeout, prefer, engines, model))
     return sympy.Integral(integrand, variable) if chosen is None else chosen.answer
 
 
@@ -47,9 +52,13 @@ def attempts(
     timeout: float = 10.0,
     prefer: Literal["size", "time", "all"] = "all",
     engines: Engines = "auto",
+    model: ModelPath = None,
 ) -> list[Attempt]:
     """Each method's status, answer, size and time. With `prefer` as for `integrate`, just the attempts it makes."""
     if prefer not in ("size", "time", "all"):
         raise InputError(f"prefer must be 'size', 'time' or 'all', not {prefer!r}")
-    order = portfolio.fixed_order(select_engines(engines))
-    return portfolio.solve(*read_problem(f, x), order, read_timeout(timeout), prefer)
+    deadline, methods = time.monotonic() + read_timeout(timeout), portfolio.fixed_order(select_engines(engines))
+    integrand, variable = read_problem(f, x)
+    POOL.start()  # So that the workers warm up while the model loads.
+    forecasts = load_model(model).forecast(integrand, variable)
+    return portfolio.solve(integrand, variable, methods, deadline - time.monotonic(), prefer, forecasts)

@@ -41,6 +41,7 @@ def steps(
     if not isinstance(max_nodes, int) or max_nodes < 1:
         raise InputError(f"max_nodes must be a whole number above 0, not {max_nodes!r}")
     guide = SHIPPED_GUIDE if model is None else Guide.checked(Path(model).resolve())
+    workers.POOL.start()
     stock_rules()  # A SymPy that cannot be driven is reported here, and not as a failed search.
     try:
         # The search ends itself a little early, which keeps the worker warm.

@@ -1,63 +1,108 @@
-"""`integrate`: one verified antiderivative, or every method's attempt."""
+"""`integrate`: a verified antiderivative, for one integrand or for each of a file's."""
 
 import argparse
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import sympy
+from sympy import Expr, Symbol
 
 from lit_symrank.api.integrate import attempts
-from lit_symrank.cli.options import add_engines, add_plugins, load_plugins
-from lit_symrank.expr.symbolic import parse_sympy
+from lit_symrank.cli.options import add_engines, add_jobs, add_plugins, load_plugins
+from lit_symrank.cli.problem import add_problem, problem_of
+from lit_symrank.errors import InputError
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.portfolio import best
-from lit_symrank.integration.problem import assumed_symbols, read_problem
+
+_COLUMNS = ("row", "integrand", "variable", "solved", "answer", "method", "size", "error")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("integrand", help="in SymPy's or Maple's syntax, such as 'x*sin(x)^2'")
-    parser.add_argument("variable", nargs="?", help="default: x, or the integrand's only symbol")
-    parser.add_argument("--timeout", type=float, default=10.0, metavar="SECONDS", help="default: %(default)s")
+    add_problem(parser, optional=True)
+    parser.add_argument("--file", type=Path, help="a table with an `integrand` column, or a .txt file with one a line")
+    add_jobs(parser)
     parser.add_argument("--prefer", choices=("size", "time"), default="size", help="a small answer, or the first")
+    parser.add_argument("--ckpt_path", type=Path, metavar="FILE", help="a ranker of your own")
     add_engines(parser)
     add_plugins(parser)
-    parser.add_argument(
-        "--assume", action="append", default=[], metavar="NAME=FACT", help="such as a=positive or n=integer,nonzero"
-    )
     parser.add_argument("--all", action="store_true", help="run every method and show what each did")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    """The exit status is 1 if no answer was found."""
+    """The exit status is 1 if an integrand got no answer."""
+    if (args.integrand is None) == (args.file is None):
+        raise InputError("give an integrand or --file, but not both")
     load_plugins(args.plugin)
-    pairs = [text.partition("=") for text in args.assume]
-    facts = {
-        name.strip(): {f.strip(): True for n, _, each in pairs if n == name for f in each.split(",")}
-        for name, _, _ in pairs
-    }
-    symbols = assumed_symbols(facts)
-    integrand = parse_sympy(args.integrand, symbols=symbols)
-    has_x = any(symbol.name == "x" for symbol in integrand.free_symbols)
-    name = args.variable or ("x" if has_x else None)
-    integrand, x = read_problem(integrand, symbols.get(name, name) if name else None)
-    made = attempts(integrand, x, args.timeout, "all" if args.all else args.prefer, args.engines)
-    chosen = best(made)
-    answer = chosen.answer if chosen else sympy.Integral(integrand, x)
+    if args.file:
+        return _run_file(args)
+    made, result = _solved(args, *problem_of(args.integrand, args.variable, args.assume))
     if args.json:
-        result = {"integrand": str(integrand), "variable": str(x), "solved": chosen is not None, "answer": str(answer)}
-        result |= {"method": chosen and chosen.method, "size": chosen and chosen.size}
-        print(json.dumps(result | {"attempts": [_record(attempt) for attempt in made]}))
+        print(json.dumps(result))
     else:
         if args.all:
             print(_table(made), end="\n\n")
-        print(answer)
-        if chosen is None:
+        print(result["answer"])
+        if not result["solved"]:
             late = sum(attempt.status == "timeout" for attempt in made)
             hint = f"; {late} methods ran out of time, so a longer --timeout may help" if late else ""
             print(f"no verified answer was found{hint}", file=sys.stderr)
-    return 0 if chosen else 1
+    return 0 if result["solved"] else 1
+
+
+def _solved(args: argparse.Namespace, integrand: Expr, x: Symbol) -> tuple[list[Attempt], dict[str, Any]]:
+    made = attempts(integrand, x, args.timeout, "all" if args.all else args.prefer, args.engines, args.ckpt_path)
+    chosen = best(made)
+    answer = chosen.answer if chosen else sympy.Integral(integrand, x)
+    result = {"integrand": str(integrand), "variable": str(x), "solved": chosen is not None, "answer": str(answer)}
+    result |= {"method": chosen and chosen.method, "size": chosen and chosen.size}
+    return made, result | {"attempts": [_record(attempt) for attempt in made]}
+
+
+def _run_file(args: argparse.Namespace) -> int:
+    # Imported here, as one integrand should not wait for the table readers.
+    from tqdm import tqdm
+
+    from lit_symrank.corpus.runner import usable_cores
+    from lit_symrank.corpus.tables import read_table, write_csv
+
+    if args.assume:
+        raise InputError("with --file, give assumptions in its `assumptions` column")
+    records, unsolved = list(read_table(args.file).records), 0
+    if not records:
+        raise InputError(f"{args.file}: holds no integrand")
+    _solved(args, sympy.S.One, Symbol("x"))  # A bad option is refused before any row.
+    if not args.json:
+        write_csv(sys.stdout, [list(_COLUMNS)])
+    threads = ThreadPoolExecutor(args.jobs or usable_cores())
+    try:
+        for result in tqdm(threads.map(partial(_row, args), records), total=len(records), disable=None):
+            unsolved += not result["solved"]
+            if result["error"]:
+                tqdm.write(f"error: {args.file}, row {result['row']}: {result['error']}", file=sys.stderr)
+            if args.json:
+                print(json.dumps(result))
+            else:
+                write_csv(sys.stdout, [[result.get(column) for column in _COLUMNS]])
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return 1 if unsolved else 0
+
+
+def _row(args: argparse.Namespace, record: Any) -> dict[str, Any]:
+    from lit_symrank.corpus.integrands import integrand_of
+
+    as_given = {"row": record.number, "integrand": record.cells.get("integrand")}
+    try:
+        _, f, x = integrand_of(record).parsed()
+    except InputError as error:
+        return as_given | {"solved": False, "error": str(error)}
+    return _solved(args, f, x)[1] | as_given | {"error": None}
 
 
 def _record(attempt: Attempt) -> dict[str, object]:

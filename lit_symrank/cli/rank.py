@@ -7,7 +7,7 @@ from lit_symrank.expr import to_tree
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("expressions", nargs="+", metavar="EXPR", type=str.strip, help="in SymPy or Maple syntax")
-    parser.add_argument("--ckpt_path", required=True, metavar="FILE", help="a checkpoint or an export")
+    parser.add_argument("--ckpt_path", metavar="FILE", help="a checkpoint or an export; default: the shipped model")
     parser.add_argument("--variable", help="of integration; by default x, or the only symbol")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 

@@ -47,13 +47,15 @@ def read_harvested(paths: Sequence[Path], objective: Objective) -> LabelledRows:
         for (integrand, variable), group in groupby(records, lambda record: (record["integrand"], record["variable"])):
             # A dead end may have been only for want of the search's patience, so any other record overrules it.
             tried = {each["move"]: each for each in sorted(group, key=lambda each: each["status"] != "dead end")}
-            costs, solved, expressions = [nan] * len(moves), [nan] * len(moves), [None] * len(moves)
+            costs, solved, seconds, finished = ([nan] * len(moves) for _ in range(4))
+            expressions = [None] * len(moves)
             for move, record in tried.items():
                 column, status = moves.index(move), record["status"]
-                solved[column], expressions[column] = float(status == "solved"), record["expression"]
+                solved[column], finished[column] = float(status == "solved"), float(status != "timeout")
+                seconds[column], expressions[column] = record["seconds"] or nan, record["expression"]
                 if status == "solved" or (status == "timeout" and objective == "time"):
                     costs[column] = record["seconds" if objective == "time" else "size"]
             about = variable, record["source"], SPLIT_NAMES.get(record["split"])
-            yield Row(record["row"], integrand, costs, solved, *about, expressions=expressions)
+            yield Row(record["row"], integrand, costs, solved, *about, None, seconds, finished, expressions)
 
-    return LabelledRows(tuple(moves), rows(), marked=True)
+    return LabelledRows(tuple(moves), rows(), timed=True, marked=True)

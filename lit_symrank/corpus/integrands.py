@@ -48,7 +48,7 @@ def read_integrands(path: Path, refuse: Callable[[str], object]) -> list[Integra
     found: dict[str, Integrand] = {}
     for record in read_table(path).records:
         try:
-            integrand = _integrand(record)
+            integrand = integrand_of(record)
         except InputError as error:
             refuse(f"{path}, row {record.number}: {error}")
         else:
@@ -58,7 +58,7 @@ def read_integrands(path: Path, refuse: Callable[[str], object]) -> list[Integra
     return list(found.values())
 
 
-def _integrand(record: Record) -> Integrand:
+def integrand_of(record: Record) -> Integrand:
     if record.error:
         raise InputError(record.error)
     text, variable, source, split = (

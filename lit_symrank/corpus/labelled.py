@@ -70,8 +70,8 @@ def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
         cost = np.where(succeeded, table["size"].to_numpy(), np.nan)
     else:
         cost = np.where(succeeded | timed_out, np.maximum(table["seconds"].to_numpy(), _SHORTEST), np.nan)
-    # What a caller waits for. A method whose shape test declined never ran.
-    waited = table["seconds"].to_numpy() + table["checking_seconds"].to_numpy()
+    waited = table["seconds"].to_numpy() + _checking_seconds(table, problem)
+    # A method whose shape test declined never ran.
     labels = np.full((len(problems), 4, len(methods)), np.nan, np.float32)
     labels[problem, :, method] = np.stack([cost, succeeded, np.where(waited > 0, waited, np.nan), ~timed_out], axis=1)
     firsts = table.select(described).take(np.unique(problem, return_index=True)[1])
@@ -84,3 +84,12 @@ def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
             yield Row(record["row"], record["integrand"], costs, solved, *about, seconds=seconds, finished=finished)
 
     return LabelledRows(tuple(methods), rows(), timed=True)
+
+
+def _checking_seconds(table: pa.Table, problem: NDArray[np.int64]) -> NDArray[np.float32]:
+    """A worker remembers its verdicts. Like answers are charged alike, or coming late would make a method quick."""
+    seconds, sizes = table["checking_seconds"].to_numpy(), table["size"].fill_null(0).to_numpy()
+    answers = np.unique(problem * (int(sizes.max(initial=0)) + 1) + sizes, return_inverse=True)[1]
+    longest = np.zeros(len(table), np.float32)
+    np.maximum.at(longest, answers, seconds)
+    return np.where(sizes > 0, longest[answers], seconds)

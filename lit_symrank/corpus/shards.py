@@ -59,9 +59,9 @@ class ShardFormat:
                 raise InputError(f"{path}: not a readable Parquet file: {error}") from error
         return pa.concat_tables(tables, promote_options="permissive")
 
-    def write(self, path: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    def write(self, path: Path, records: pa.Table) -> None:
         mark = json.dumps({"kind": self.kind, "version": self.version})
-        table = pa.Table.from_pylist(records, self.schema.with_metadata({_MARK: mark}))
+        table = records.cast(self.schema.with_metadata({_MARK: mark}))
         with atomic_path(path) as scratch:
             pq.write_table(table, scratch, compression="zstd")
 
@@ -98,7 +98,8 @@ class ShardWriter:
                 with suppress(ValueError):  # The line that was being written when the process died.
                     records += json.loads(line)
             if records:
-                self._format.write(self._folder / f"{journal.stem[1:]}.parquet", records)
+                table = pa.Table.from_pylist(records, self._format.schema)
+                self._format.write(self._folder / f"{journal.stem[1:]}.parquet", table)
             journal.unlink()
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 import sympy
 from sympy import Expr, Symbol
 
+from lit_symrank.errors import InputError
 from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.floats import rationalise, with_floats_of
@@ -65,10 +66,15 @@ def cpu_clock() -> float:
 
 def warm_up() -> None:
     """Load once, before any fork, what each worker would otherwise load on its first call."""
+    from lit_symrank.integration.rules.derive import derive
+
     for module in ("heurisch", "manualintegrate", "meijerint", "prde", "rde", "risch"):
         import_module(f"sympy.integrals.{module}")
     x = Symbol("x")
     samples = (x * sympy.sin(x), 1 / (x**2 + 2))
+    with suppress(InputError):  # `steps` reports a SymPy whose rules it cannot drive.
+        for sample in samples:
+            derive(sample, x)
     for name, method in methods().items():
         if not name.startswith("sympy"):
             for sample in samples:

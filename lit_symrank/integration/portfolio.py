@@ -1,9 +1,8 @@
 """Shares one time budget between methods, so that no hanging method costs the answer."""
 
 import time
-from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import NamedTuple
 
 from sympy import Expr, Symbol
 
@@ -12,16 +11,19 @@ from lit_symrank.integration.engines import Engine
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.registry import Method, methods
 from lit_symrank.integration.runs import Run, worker_kind
+from lit_symrank.integration.schedule import Forecast, Forecasts, Goal, arrange, first_slice, may_beat
 from lit_symrank.integration.workers import NOT_STARTED
 
-Goal = Literal["time", "size", "all"]
-"""The first verified answer; a small one, for a little more time; or every method's."""
-
-_FIRST_SLICE = 0.15
 _GROWTH = 3
 _PATIENCE = 0.05
 """With the goal "size", the least time allowed for bettering the first answer."""
 _ENGINE_STARTUP = 1.0
+
+
+class _Turn(NamedTuple):
+    run: Run
+    seconds: float
+    forecast: Forecast | None
 
 
 def _tier(method: Method) -> int:
@@ -39,27 +41,27 @@ def best(attempts: Iterable[Attempt]) -> Attempt | None:
     return min(solved, key=lambda attempt: attempt.size or 0, default=None)
 
 
-def solve(integrand: Expr, x: Symbol, order: Sequence[Method], timeout: float, goal: Goal) -> list[Attempt]:
-    """Try the methods in order, and return the attempts in the order they ended.
+def solve(
+    integrand: Expr, x: Symbol, order: Sequence[Method], timeout: float, goal: Goal, forecasts: Forecasts | None = None
+) -> list[Attempt]:
+    """Try the methods, as a model's forecasts suggest or else in order, and return the attempts as they ended.
 
-    A method that outlasts its slice of time is paused. It gets a longer slice when the others have had theirs.
+    A method that outlasts its slice of time is paused. It gets a longer slice once likelier ones have had theirs.
     """
-    deadline = time.monotonic() + timeout
-    runs = [Run(method, integrand, x) for method in order]
-    queue = deque((run, min(_FIRST_SLICE, timeout / 20)) for run in runs)
+    deadline, forecasts = time.monotonic() + timeout, forecasts or {}
+    runs = [Run(method, integrand, x) for method in arrange(order, forecasts, goal)]
+    queue = [_Turn(run, first_slice(each := forecasts.get(run.method.name), timeout), each) for run in runs]
     attempts: list[Attempt] = []
     answered = False
     try:
         while queue and (left := deadline - time.monotonic()) > 0:
-            run, share = queue.popleft()
+            run, share, forecast = turn = queue.pop(0)
             if not run.started:
-                # An engine that is slow to start is left starting, and asked on a later round.
-                engine_wait = min(left, 0.005 if answered else min(left / 4, _ENGINE_STARTUP))
-                run.start(engine_wait if queue and worker_kind(run.method) else left)
+                run.start(_engine_wait(queue, left, answered) if queue and worker_kind(run.method) else left)
             left = deadline - time.monotonic()
             run.advance(min(share, left) if queue else left)
             if (attempt := run.attempt) is None:
-                queue.append((run, share * _GROWTH if run.started else share))
+                _requeue(queue, turn)
                 continue
             if run.broken and not worker_kind(run.method):
                 raise ChildProcessError(NOT_STARTED)
@@ -71,10 +73,29 @@ def solve(integrand: Expr, x: Symbol, order: Sequence[Method], timeout: float, g
             if not answered:
                 answered, spent = True, sum(each.seconds + each.checking_seconds for each in attempts)
                 deadline = min(deadline, time.monotonic() + max(_PATIENCE, spent))
-                # A slower kind of method is seldom the smaller, and is costly to interrupt.
-                queue = deque(each for each in queue if _tier(each[0].method) <= _tier(run.method))
+                if forecasts:
+                    queue = [each for each in queue if may_beat(each.forecast, forecast)]
+                else:  # A slower kind of method is seldom the smaller, and is costly to interrupt.
+                    queue = [each for each in queue if _tier(each.run.method) <= _tier(run.method)]
         unfinished = [run for run in runs if run.attempt is None]
         return attempts + [run.timed_out() for run in unfinished if run.started or not best(attempts) or goal == "all"]
     finally:
         for run in runs:
             run.close()
+
+
+def _engine_wait(queue: list[_Turn], left: float, answered: bool) -> float:
+    """While there is something better to do, an engine that is slow to start is left starting, and asked later."""
+    hopeful = any(each.forecast and each.forecast.passes and not worker_kind(each.run.method) for each in queue)
+    return min(left, 0.005) if answered or hopeful else min(left / 4, _ENGINE_STARTUP)
+
+
+def _requeue(queue: list[_Turn], turn: _Turn) -> None:
+    run, seconds, forecast = turn
+    if run.started:
+        seconds *= _GROWTH
+        forecast = forecast and forecast.overdue(seconds)
+    pace = forecast.pace if forecast else 0
+    # After at least one other, or an engine that is still starting would be asked again at once.
+    later = (i for i, each in enumerate(queue) if i and each.forecast and each.forecast.pace < pace)
+    queue.insert(next(later, len(queue)), _Turn(run, seconds, forecast))

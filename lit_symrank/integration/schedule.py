@@ -1,10 +1,8 @@
 """From a model's forecasts to the order of the methods, their slices of time, and when to stop."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import inf, log
 from typing import Literal, NamedTuple
-
-from sympy import Expr, Symbol
 
 from lit_symrank.integration.registry import Method
 
@@ -43,13 +41,16 @@ class Forecast(NamedTuple):
         """Trying methods by falling chance for each second spent gives the least expected wait."""
         return self.chance / ((self.seconds or 0) + _ROUND_TRIP)
 
+    def overdue(self, seconds: float) -> "Forecast":
+        """The outlook for a method that has outlasted its slice, and gets `seconds` more."""
+        return self._replace(chance=self.chance / 2, seconds=seconds)
+
     @property
     def merit(self) -> float:
         return self.score - TIME_WEIGHT * log((self.seconds or 0) + _ROUND_TRIP)
 
 
 Forecasts = Mapping[str, Forecast]
-Forecaster = Callable[[Expr, Symbol], Forecasts]
 
 
 def arrange(methods: Sequence[Method], forecasts: Forecasts, goal: Goal) -> list[Method]:

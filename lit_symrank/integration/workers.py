@@ -161,6 +161,11 @@ class _Pool:
         self._idle: dict[str, list[Worker]] = defaultdict(list)
         self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
+    def start(self) -> None:
+        """Have the server begin warming up, if it is not running."""
+        if self._server is None:
+            self.release(self.acquire())
+
     def acquire(self, kind: str = "") -> Worker:
         """A worker for the caller alone, which may still be starting."""
         with self._lock:

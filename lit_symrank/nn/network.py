@@ -42,7 +42,8 @@ class Head(nn.Module):
         with torch.autocast(embeddings.device.type, enabled=False):
             hidden = self.hidden(embeddings.to(self.output.weight.dtype))
             scores, solves = self.output(hidden).float().unflatten(-1, (-1, 2)).unbind(-1)
-            return Prediction(scores, solves, self.timing and self.timing(hidden).float() + _USUAL_LOG_SECONDS)
+            log_seconds = None if self.timing is None else self.timing(hidden).float() + _USUAL_LOG_SECONDS
+        return Prediction(scores, solves, log_seconds)
 
 
 class RankingNetwork(nn.Module):

@@ -25,7 +25,7 @@ RUN_OPTIONS = (
     "trainer.gradient_clip_val",
     "trainer.limit_train_batches",
 )
-_DATA_OPTIONS = ("path", "batch_size", "objective", "group_by_length")
+_DATA_OPTIONS = ("path", "batch_size", "objective", "length_blur")
 _ARCHITECTURE = tuple(f"model.{field.name}" for field in fields(Architecture))
 
 

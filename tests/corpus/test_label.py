@@ -33,7 +33,7 @@ def stored(folder):
 
 def rows(folder, objective):
     """By integrand and method: (solved, cost), with None for NaN."""
-    names, found = read_labelled(LABELS.shards(folder), objective)
+    names, found, *_ = read_labelled(LABELS.shards(folder), objective)
     return {
         (row.integrand, name): tuple(None if math.isnan(value) else value for value in outcome)
         for row in found
@@ -173,9 +173,9 @@ def test_one_writer_at_a_time(tmp_path):
 
 
 def test_format_1_still_opens_and_a_later_one_is_refused(tmp_path):
-    names, (first, second) = read_labelled([Path(__file__).with_name("labels-format1.parquet")], "size")
+    names, (first, second), *_ = read_labelled([Path(__file__).with_name("labels-format1.parquet")], "size")
     assert names == ("parts", "polynomial")
     assert (first.integrand, first.solved, first.costs[1], second.solved) == ("2*x", [0, 1], 3, [1, 0])
-    dataclasses.replace(LABELS, version=LABELS.version + 1).write(tmp_path / "later.parquet", [])
+    dataclasses.replace(LABELS, version=LABELS.version + 1).write(tmp_path / "later.parquet", LABELS.read([]))
     with pytest.raises(InputError, match="newer release"):
         LABELS.holds(tmp_path / "later.parquet")

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from lit_symrank.nn.losses import Outcomes, framing_loss, pairwise_loss, ranking_loss, regression_loss
+from lit_symrank.nn.losses import Outcomes, framing_loss, pairwise_loss, ranking_loss, regression_loss, timing_loss
 from lit_symrank.nn.network import Prediction, two_stage_order
 
 FAILED, UNKNOWN = (math.nan, 0), (math.nan, math.nan)
@@ -75,3 +75,9 @@ def test_methods_predicted_to_work_always_come_first():
         passed = [method for method in range(6) if row_solves[method] >= 0]
         assert order[: len(passed)].tolist() == sorted(passed, key=lambda method: -row_scores[method])
         assert sorted(order.tolist()) == list(range(6))
+
+
+def test_a_stopped_methods_time_is_only_a_lower_bound():
+    times = Outcomes(torch.tensor([[1.0, 1.0, torch.nan]]), torch.tensor([[1.0, 0.0, 1.0]]))
+    too_long, too_short = (timing_loss(torch.full((1, 3), guess), times).item() for guess in (0.5, -0.5))
+    assert (too_long, too_short) == (0.125, 0.25)

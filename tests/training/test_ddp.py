@@ -73,8 +73,8 @@ def test_samplers_share_every_row_once_in_equally_many_batches(world_size, count
     rows, lengths = np.arange(count) * 2, np.random.default_rng(count).integers(2, 400, count)
     for make in (
         lambda rank: EvaluationSampler(rows, lengths, 16, rank, world_size),
-        lambda rank: TrainingSampler(rows, lengths, 16, rank, world_size, True, 0, lambda: 3),
-        lambda rank: TrainingSampler(rows, lengths, 16, rank, world_size, False, 0, lambda: 3),
+        lambda rank: TrainingSampler(rows, lengths, 16, rank, world_size, 0.05, 0, lambda: 3),
+        lambda rank: TrainingSampler(rows, lengths, 16, rank, world_size, None, 0, lambda: 3),
     ):
         shares = [list(make(rank)) for rank in range(world_size)]
         assert {len(share) for share in shares} == {len(make(0))}

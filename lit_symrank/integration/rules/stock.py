@@ -74,7 +74,8 @@ class StockRules:
         token = _solver.set((solver, x))
         getattr(self._module, "_parts_u_cache", {}).clear()
         try:
-            rule = function(self._module.IntegralInfo(f, x))
+            # One rule compares symbols by identity.
+            rule = function(self._module.IntegralInfo(f, next((arg for arg in f.args if arg == x), x)))
             rule = self._driven(rule) if isinstance(rule, GeneratorType) else rule
             if rule is None or rule.contains_dont_know():
                 raise Unsolved

@@ -18,7 +18,7 @@ def _power(f: Expr, x: Symbol) -> bool:
 
 
 def _of_variable(*kinds: type) -> Shape:
-    return lambda f, x: isinstance(f, kinds) and x in f.args
+    return lambda f, x: x in f.args and isinstance(f, kinds)
 
 
 def _tabulated_angle(f: Expr, x: Symbol) -> bool:
@@ -29,7 +29,7 @@ def _tabulated_angle(f: Expr, x: Symbol) -> bool:
 def _powers_of(*kinds: type) -> Shape:
     def shape(f: Expr, x: Symbol) -> bool:
         powers = factor_powers(f, x)
-        whole = all(isinstance(base, kinds) and degree(base.args[0], x) == 1 and n.is_Integer for base, n in powers)
+        whole = all(base.func in kinds and degree(base.args[0], x) == 1 and n.is_Integer for base, n in powers)
         return whole and len(powers) <= 2 and not f.is_Function
 
     return shape

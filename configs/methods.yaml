@@ -1,0 +1,13 @@
+# The ranker behind `integrate`, for the shipped corpus or for what `label` writes. Chosen on the validation rows.
+model:
+  encoder: tree_lstm
+  framing: ranking
+  hidden_channels: 64
+  dropout: 0.1
+  threshold: 0.15
+  learning_rate: 0.01
+  weight_decay: 0.2
+data:
+  batch_size: 128
+trainer:
+  max_epochs: 50
