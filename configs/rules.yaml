@@ -6,9 +6,9 @@ model:
   dropout: 0.05
   threshold: 0.15
   learning_rate: 0.01
-  weight_decay: 0.1
+  weight_decay: 0.2
 data:
   objective: time
   batch_size: 64
 trainer:
-  max_epochs: 30
+  max_epochs: 20

@@ -13,6 +13,7 @@ from sympy import Expr, Symbol
 from lit_symrank import shipped
 from lit_symrank.errors import ExpressionError, InputError
 from lit_symrank.expr import Tree, to_tree
+from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.registry import methods
 from lit_symrank.integration.schedule import Forecast, Forecasts
@@ -31,6 +32,8 @@ class Model(NamedTuple):
 
     def forecast(self, f: Expr, x: Symbol) -> Forecasts:
         """Empty for an integrand that is too long to be worth the model's time."""
+        if dag_size(f) > MAX_TOKENS:
+            return {}
         try:
             tree = to_tree(f, x)
         except ExpressionError:

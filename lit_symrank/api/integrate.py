@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import sympy
@@ -12,7 +13,7 @@ from lit_symrank.errors import InputError
 from lit_symrank.integration import portfolio
 from lit_symrank.integration.engines import select_engines
 from lit_symrank.integration.jobs import Attempt
-from lit_symrank.integration.problem import read_problem, read_timeout
+from lit_symrank.integration.problem import read_problem, read_timeout, with_plain_constants
 from lit_symrank.integration.workers import POOL
 
 Engines = str | Iterable[str] | None
@@ -31,7 +32,7 @@ def integrate(
     Args:
         f: A SymPy expression, or text in SymPy's or Maple's syntax.
         x: The variable. It may be left out if `f` has only one symbol.
-        timeout: Seconds, for the whole call.
+        timeout: Seconds, for the whole call but the first loading of the model.
         prefer: "time" returns the first verified answer; "size" spends a little longer looking for a smaller one.
         engines: Which of "fricas", "maxima" and "giac" to use. "auto" is those on the PATH, and `()` is none.
         model: A checkpoint or an export of your own, to order the methods in place of the shipped model.
@@ -57,8 +58,12 @@ def attempts(
     """Each method's status, answer, size and time. With `prefer` as for `integrate`, just the attempts it makes."""
     if prefer not in ("size", "time", "all"):
         raise InputError(f"prefer must be 'size', 'time' or 'all', not {prefer!r}")
-    deadline, methods = time.monotonic() + read_timeout(timeout), portfolio.fixed_order(select_engines(engines))
+    seconds, methods = read_timeout(timeout), portfolio.fixed_order(select_engines(engines))
     integrand, variable = read_problem(f, x)
     POOL.start()  # So that the workers warm up while the model loads.
-    forecasts = load_model(model).forecast(integrand, variable)
-    return portfolio.solve(integrand, variable, methods, deadline - time.monotonic(), prefer, forecasts)
+    ranker = load_model(model)
+    deadline = time.monotonic() + seconds
+    integrand, constants = with_plain_constants(integrand, variable)
+    forecasts = ranker.forecast(integrand, variable)
+    made = portfolio.solve(integrand, variable, methods, deadline - time.monotonic(), prefer, forecasts)
+    return [each if each.answer is None else replace(each, answer=each.answer.xreplace(constants)) for each in made]

@@ -1,13 +1,14 @@
 """`steps`: a derivation that a student can read, with a verified answer."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from sympy import Expr, Symbol
 
 from lit_symrank.errors import InputError
 from lit_symrank.integration import workers
-from lit_symrank.integration.problem import read_problem, read_timeout
+from lit_symrank.integration.problem import read_problem, read_timeout, with_plain_constants
 from lit_symrank.integration.rules.derivation import Derivation
 from lit_symrank.integration.rules.derive import SHIPPED_GUIDE, derive
 from lit_symrank.integration.rules.guide import Guide
@@ -43,8 +44,12 @@ def steps(
     guide = SHIPPED_GUIDE if model is None else Guide.checked(Path(model).resolve())
     workers.POOL.start()
     stock_rules()  # A SymPy that cannot be driven is reported here, and not as a failed search.
+    plain, constants = with_plain_constants(integrand, variable)
     try:
         # The search ends itself a little early, which keeps the worker warm.
-        return workers.call_within(seconds, derive, integrand, variable, guide, max_nodes, 0.95 * seconds)
-    except (TimeoutError, workers.WorkerError):
-        return Derivation(integrand, variable)
+        found = workers.call_within(seconds, derive, plain, variable, guide, max_nodes, 0.95 * seconds)
+    except (TimeoutError, workers.WorkerError) as error:
+        return Derivation(integrand, variable, failure=str(error))
+    if found.antiderivative is None or not constants:
+        return replace(found, integrand=integrand)
+    return replace(found, integrand=integrand, antiderivative=found.antiderivative.xreplace(constants))

@@ -3,9 +3,9 @@
 import argparse
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -79,9 +79,8 @@ def _run_file(args: argparse.Namespace) -> int:
     _solved(args, sympy.S.One, Symbol("x"))  # A bad option is refused before any row.
     if not args.json:
         write_csv(sys.stdout, [list(_COLUMNS)])
-    threads = ThreadPoolExecutor(args.jobs or usable_cores())
-    try:
-        for result in tqdm(threads.map(partial(_row, args), records), total=len(records), disable=None):
+    with ThreadPool(args.jobs or usable_cores()) as threads:  # Unlike an executor's, Ctrl-C does not wait for these.
+        for result in tqdm(threads.imap(partial(_row, args), records), total=len(records), disable=None):
             unsolved += not result["solved"]
             if result["error"]:
                 tqdm.write(f"error: {args.file}, row {result['row']}: {result['error']}", file=sys.stderr)
@@ -89,8 +88,6 @@ def _run_file(args: argparse.Namespace) -> int:
                 print(json.dumps(result))
             else:
                 write_csv(sys.stdout, [[result.get(column) for column in _COLUMNS]])
-    finally:
-        threads.shutdown(cancel_futures=True)
     return 1 if unsolved else 0
 
 

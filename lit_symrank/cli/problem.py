@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from sympy import Expr, Symbol
 
+from lit_symrank.errors import InputError
 from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.problem import assumed_symbols, read_problem
 
@@ -26,5 +27,7 @@ def problem_of(text: str, variable: str | None, assumed: list[str]) -> tuple[Exp
         facts[name.strip()] |= {fact.strip(): True for fact in listed.split(",")}
     symbols = assumed_symbols(facts)
     integrand = parse_sympy(text, symbols=symbols)
+    if unused := symbols.keys() - {variable, *map(str, integrand.free_symbols)}:
+        raise InputError(f"--assume names {', '.join(sorted(unused))}, which the integrand does not have")
     variable = variable or ("x" if any(symbol.name == "x" for symbol in integrand.free_symbols) else None)
     return read_problem(integrand, symbols.get(variable, variable) if variable else None)

@@ -28,7 +28,11 @@ def run(args: argparse.Namespace) -> int:
     solved = found.antiderivative is not None
     if args.json:
         result = {"integrand": str(found.integrand), "variable": str(found.variable), "solved": solved}
-        result |= {"answer": str(found.antiderivative) if solved else None, "nodes": found.nodes}
+        result |= {
+            "answer": str(found.antiderivative) if solved else None,
+            "nodes": found.nodes,
+            "failure": found.failure,
+        }
         print(json.dumps(result | {"step": found.root and _record(found.root)}))
     else:
         print(found.latex() if args.latex else found)

@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import pyarrow.compute as pc
+
 from lit_symrank.corpus.harvested import MOVES
 from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.runner import open_runner
@@ -13,6 +15,7 @@ from lit_symrank.corpus.shards import open_shards
 from lit_symrank.corpus.tally import Tally, software
 from lit_symrank.integration import workers
 from lit_symrank.integration.rules.search import Order
+from lit_symrank.integration.rules.stock import stock_rules
 from lit_symrank.integration.rules.trials import Trial, trials
 
 _MOVES_PER_INTEGRAND = 60
@@ -29,12 +32,18 @@ def harvest(
     scheduler: str | None = None,
     warn: Callable[[str], object] = lambda message: None,
 ) -> Tally:
-    """Harvest the integrands of `path` that the folder `output` lacks. `order` guides the search below each move."""
+    """Harvest the integrands of `path` that the folder `output` lacks. `order` guides the search below each move.
+
+    One that was not solved is tried again only under a higher limit.
+    """
+    stock_rules()  # A SymPy that cannot be driven is reported here, and not stored as many failures.
     tally = Tally(path, warn)
     integrands, shared = tally.read(), {"limit_seconds": limit, "software": software()}
     with open_shards(output, MOVES) as writer:
-        done = set(MOVES.read(MOVES.shards(output), ["problem"])["problem"].unique().to_pylist())
-        left = [each for each in integrands if each.key not in done]
+        stored = MOVES.read(MOVES.shards(output), ["problem", "split", "status", "limit_seconds"])
+        stored = stored.filter(pc.field("status").is_valid() | (pc.field("limit_seconds") >= limit))
+        done = {tuple(each.values()) for each in stored.group_by(["problem", "split"]).aggregate([]).to_pylist()}
+        left = [each for each in integrands if (each.key, each.split) not in done]
 
         def tasks() -> Iterator[tuple[Integrand, bytes]]:
             return ((integrand, workers.dumps((f, x))) for integrand, f, x in tally.parsed(left))
@@ -48,7 +57,7 @@ def harvest(
                 about = {"problem": integrand.key, "row": integrand.row, "source": integrand.source}
                 about |= {"split": integrand.split} | shared
                 writer.append([about | trial._asdict() for trial in found] or [about])
-                tally.statuses.update(trial.status for trial in found)
+                tally.statuses.update([trial.status for trial in found] or ["with no derivation"])
                 tally.method_seconds += sum(trial.seconds or 0 for trial in found)
                 progress.update()
     return tally

@@ -55,6 +55,13 @@ def read_attempts(paths: Sequence[Path], columns: Sequence[str] | None = None) -
     return table.take(np.unique(problem * len(methods) + method, return_index=True)[1])
 
 
+def latest_of_each(attempts: pa.Table) -> pa.Table:
+    """Each integrand's latest record, in the order in which the integrands first appear."""
+    problem, _ = codes(attempts["problem"])
+    order = np.lexsort((-attempts["labelled_at"].to_numpy(), problem))
+    return attempts.take(order[np.unique(problem[order], return_index=True)[1]])
+
+
 def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
     """One row for each integrand in these shards, which must be read together. A method never run on it is unknown."""
     described = ["row", "integrand", "variable", "source", "split"]
@@ -74,7 +81,7 @@ def read_labelled(paths: Sequence[Path], objective: Objective) -> LabelledRows:
     # A method whose shape test declined never ran.
     labels = np.full((len(problems), 4, len(methods)), np.nan, np.float32)
     labels[problem, :, method] = np.stack([cost, succeeded, np.where(waited > 0, waited, np.nan), ~timed_out], axis=1)
-    firsts = table.select(described).take(np.unique(problem, return_index=True)[1])
+    firsts = latest_of_each(table).select(described)
 
     def rows() -> Iterator[Row]:
         records = (record for batch in firsts.to_batches(4096) for record in batch.to_pylist())

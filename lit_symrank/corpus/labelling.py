@@ -7,18 +7,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lit_symrank.corpus.integrands import Integrand
-from lit_symrank.corpus.labelled import LABELS, read_attempts
+from lit_symrank.corpus.labelled import LABELS, latest_of_each, read_attempts
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.corpus.tally import Tally, software
 from lit_symrank.integration import workers
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import Attempt
+from lit_symrank.integration.methods import Reducer
 from lit_symrank.integration.registry import Method
 from lit_symrank.integration.runs import SHIPPED, applies, run_with_cpu_limit, worker_kind
 
@@ -59,6 +61,11 @@ def label(
     with open_shards(output, LABELS) as writer:
         done = _done(output, {name: number for name, number in versions.items() if name not in redo}, limit)
         missing = {each.key: [method for method in methods if method.name not in done[each.key]] for each in integrands}
+        stored_as = _stored_as(output)
+        for each in integrands:
+            # The latest record says which part and source a row has, so one that has moved needs a new record.
+            if stored_as.get(each.key) != (each.source, each.split):
+                missing[each.key] = missing[each.key] or list(methods[:1])
         remaining = {key: len(left) for key, left in missing.items()}
         progress = tally.progress(len(integrands), sum(map(bool, missing.values())))
 
@@ -96,9 +103,16 @@ def method_version(method: Method) -> str:
         return f"{method.version}+{ENGINES[method.name].version()}"
     if SHIPPED.get(method.name) is method:
         return f"{method.version}+{version('sympy')}" if method.name.startswith("sympy_") else method.version
+    source = _source(method.solve) + _source(method.applies)
+    return f"{method.version}+{hashlib.sha256(source.encode()).hexdigest()[:8]}"
+
+
+def _source(function: Any) -> str:
+    if isinstance(function, Reducer | partial):
+        return _source(function.step if isinstance(function, Reducer) else function.func)
     with suppress(OSError, TypeError):
-        return f"{method.version}+{hashlib.sha256(inspect.getsource(method.solve).encode()).hexdigest()[:8]}"
-    return method.version
+        return inspect.getsource(function if inspect.isroutine(function) else type(function))
+    return ""
 
 
 def _done(output: Path, versions: dict[str, str], limit: float) -> dict[str, set[str]]:
@@ -111,6 +125,11 @@ def _done(output: Path, versions: dict[str, str], limit: float) -> dict[str, set
             if stored == versions.get(method) and (status != "timeout" or its_limit >= limit):
                 done[problem].add(names[method])
     return done
+
+
+def _stored_as(output: Path) -> dict[str, tuple[str | None, str | None]]:
+    latest = latest_of_each(read_attempts(LABELS.shards(output), ["source", "split"]))
+    return {record["problem"]: (record["source"], record["split"]) for record in latest.to_pylist()}
 
 
 def _might_apply(method: Method, f: Any, x: Any) -> bool:

@@ -46,7 +46,7 @@ def run_attempt(method: Method | str, integrand: Expr, x: Symbol) -> Attempt:
         method = ENGINES[method].method if method in ENGINES else methods()[method]
     exact = rationalise(integrand)
     started = cpu_clock()
-    raw = method.solve(exact, x)
+    raw = method(exact, x)
     solved = cpu_clock()
     seconds = max(solved - started, 0.0)
     if raw is None or (raw := sympy.sympify(raw, strict=True)).has(sympy.Integral):

@@ -96,6 +96,9 @@ def _requeue(queue: list[_Turn], turn: _Turn) -> None:
         seconds *= _GROWTH
         forecast = forecast and forecast.overdue(seconds)
     pace = forecast.pace if forecast else 0
-    # After at least one other, or an engine that is still starting would be asked again at once.
-    later = (i for i, each in enumerate(queue) if i and each.forecast and each.forecast.pace < pace)
+    # After one that can run now, or engines that are still starting would take all the turns.
+    ready = next(
+        (i for i, each in enumerate(queue) if each.run.started or not worker_kind(each.run.method)), len(queue)
+    )
+    later = (i for i, each in enumerate(queue) if i > ready and each.forecast and each.forecast.pace < pace)
     queue.insert(next(later, len(queue)), _Turn(run, seconds, forecast))

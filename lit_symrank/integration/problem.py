@@ -7,10 +7,18 @@ from typing import Any
 
 import sympy
 from sympy import Expr, Symbol
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lit_symrank.errors import ExpressionError, InputError
 from lit_symrank.expr import limits
 from lit_symrank.expr.symbolic import parse_sympy
+
+_OPAQUE = (
+    *(sympy.Indexed, MatrixElement, AppliedUndef, sympy.AlgebraicNumber),
+    *(sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative, sympy.Subs),
+)
+_KEPT_FACTS = ("real", "positive", "negative", "nonnegative", "integer")
 
 
 def read_problem(f: Any, x: Any = None) -> tuple[Expr, Symbol]:
@@ -82,3 +90,17 @@ def read_timeout(timeout: Any) -> float:
     if not isinstance(timeout, Real | sympy.Number) or math.isnan(timeout) or timeout <= 0:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
     return min(float(timeout), 1e6)  # The system's timers take no infinity.
+
+
+def with_plain_constants(f: Expr, x: Symbol) -> tuple[Expr, dict[Symbol, Expr]]:
+    """`f` with a symbol for each constant that has no numerical value, such as `A[i]`; and what they stand for."""
+    hidden, pending = {}, [f]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, _OPAQUE) or type(part).__module__.startswith("sympy.physics.units"):
+            if x not in part.free_symbols and part.is_commutative:
+                facts = {fact: True for fact in _KEPT_FACTS if getattr(part, f"is_{fact}")}
+                hidden[part] = Symbol(f"{part} " if part.is_Atom else str(part), **facts)
+        else:
+            pending += part.args
+    return f.xreplace(hidden), {symbol: part for part, symbol in hidden.items()}

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from sympy import Expr, Symbol
+from sympy import Expr, Float, Symbol
 
+from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.floats import rationalise
 from lit_symrank.integration.jobs import Attempt, run_attempt
@@ -15,7 +16,13 @@ from lit_symrank.integration.workers import NOT_STARTED, POOL, STARTUP_LIMIT, Wo
 SHIPPED = {method.name: method for method in (*BUILT_IN, *(engine.method for engine in ENGINES.values()))}
 
 
-_exact = lru_cache(maxsize=64)(rationalise)
+_MOST_NODES_WITH_FLOATS = 200
+
+
+@lru_cache(maxsize=64)
+def _exact(integrand: Expr) -> Expr | None:
+    """None if replacing its floats, which evaluates it again, should be left to a worker that can be stopped."""
+    return None if integrand.has(Float) and dag_size(integrand) > _MOST_NODES_WITH_FLOATS else rationalise(integrand)
 
 
 def worker_kind(method: Method) -> str:
@@ -24,7 +31,7 @@ def worker_kind(method: Method) -> str:
 
 def applies(method: Method, integrand: Expr, x: Symbol) -> bool:
     try:
-        return method.applies(_exact(integrand), x)
+        return (exact := _exact(integrand)) is None or method.applies(exact, x)
     except Exception as error:  # A user's method may fail in any way, and that is its result.
         raise WorkerError(f"{type(error).__name__}: {error}") from error
 

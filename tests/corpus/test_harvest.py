@@ -49,3 +49,10 @@ def test_harvest_fit_export_steps(cli, toy, tmp_path):
 
 def test_options_of_the_other_task_are_refused(cli):
     assert "--task=methods" in cli("label", "a.txt", "--task=rules", "--redo", "parts", status=2).err
+
+
+def test_a_higher_limit_tries_the_unsolved_again(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("x*exp(x)")
+    first, second = (cli("label", "a.txt", "--task=rules", f"--timeout={limit}", "--json").json for limit in (1e-6, 2))
+    assert first["statuses"] == {"with no derivation": 1}
+    assert "solved" in second["statuses"]

@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import math
 import os
 import signal
@@ -12,10 +13,11 @@ import pytest
 import sympy
 
 from lit_symrank.corpus.labelled import LABELS, read_labelled
-from lit_symrank.corpus.labelling import label
+from lit_symrank.corpus.labelling import label, method_version
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.errors import InputError
 from lit_symrank.integration.engines import ENGINES
+from lit_symrank.integration.methods import Reducer
 from lit_symrank.integration.registry import Method, methods
 
 POWER = methods()["polynomial"]
@@ -179,3 +181,20 @@ def test_format_1_still_opens_and_a_later_one_is_refused(tmp_path):
     dataclasses.replace(LABELS, version=LABELS.version + 1).write(tmp_path / "later.parquet", LABELS.read([]))
     with pytest.raises(InputError, match="newer release"):
         LABELS.holds(tmp_path / "later.parquet")
+
+
+def test_a_wrapped_methods_version_follows_its_source():
+    def declines(f, x):
+        return None
+
+    def solves(f, x):
+        return x
+
+    for wrap in (Reducer, functools.partial):
+        assert method_version(Method("mine", wrap(declines))) != method_version(Method("mine", wrap(solves)))
+
+
+def test_a_row_moved_to_another_part_is_stored_there(tmp_path):
+    for part in ("train", "test"):
+        label(write(tmp_path / "a.csv", "integrand,split", f"x,{part}"), tmp_path / "out", [POWER, methods()["power"]])
+        assert [row.split for row in read_labelled(LABELS.shards(tmp_path / "out"), "size").rows] == [part]

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sympy
 from sympy import Function, Integral, Symbol, cos, exp, log, sin
+from sympy.physics.units import meter
 
-from lit_symrank.api.integrate import attempts, integrate
+from lit_symrank import attempts, integrate, steps
 from lit_symrank.errors import InputError
-from lit_symrank.integration import portfolio, workers
+from lit_symrank.integration import portfolio, runs, workers
+from lit_symrank.integration.floats import with_floats_of
 from lit_symrank.integration.registry import Method
 
 x, y = sympy.symbols("x y")
@@ -156,3 +158,38 @@ def test_the_command_shows_every_attempt(cli):
     assert len(statuses) == len(portfolio.fixed_order([]))
     assert (result["answer"], statuses["sympy_polynomial"]) == ("x**2", "solved")
     assert "sympy_polynomial" in cli("integrate", "2*x", "--all", "--engines=none", "--timeout=60").out
+
+
+@pytest.mark.parametrize(
+    "constant",
+    [
+        sympy.IndexedBase("A")[y],
+        sympy.MatrixSymbol("M", 2, 2)[0, 1],
+        sympy.Sum(1 / y**2, (y, 1, Symbol("n"))),
+        Integral(Function("g")(y), (y, 0, 1)),
+        Function("g")(sympy.Rational(1, 3)),
+        meter,
+    ],
+    ids=str,
+)
+def test_a_constant_with_no_numerical_value_is_a_parameter(constant):
+    assert integrate(0.5 * constant * x, x, timeout=60, engines=()) == 0.25 * constant * x**2
+    assert steps(2 * constant * x, x, timeout=60).antiderivative == constant * x**2
+
+
+def test_a_large_float_gains_no_digits():
+    assert integrate(6.022e23 * x, x, timeout=60) == 3.011e23 * x**2
+
+
+def test_floats_are_not_put_over_a_common_denominator():
+    assert with_floats_of(0.5 * x, x * (2 * x + 1) / 8) == x * (0.25 * x + 0.125)
+
+
+def test_the_caller_does_not_evaluate_a_long_sum_of_floats(monkeypatch):
+    monkeypatch.setattr(runs, "rationalise", hang)
+    f = sympy.Add(*((k + 0.5) * x**k for k in range(1, 120)))
+    assert integrate(f, x, timeout=60, engines=()).expand().coeff(x, 2) == 0.75
+
+
+def test_an_assumption_on_a_missing_symbol_is_refused(cli):
+    assert "does not have" in cli("integrate", "1/(a + x^2)", "--assume", "A=positive", status=2).err

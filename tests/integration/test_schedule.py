@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import subprocess
 import sys
 
@@ -11,8 +12,10 @@ from lit_symrank import attempts, integrate, shipped
 from lit_symrank.api.forecasts import load_model
 from lit_symrank.errors import InputError
 from lit_symrank.integration import portfolio
-from lit_symrank.integration.registry import Method
+from lit_symrank.integration.engines import ENGINES
+from lit_symrank.integration.registry import Method, methods
 from lit_symrank.integration.schedule import Forecast, arrange, first_slice
+from lit_symrank.integration.workers import POOL
 
 x = sympy.Symbol("x")
 FORECASTS = {
@@ -31,8 +34,8 @@ FORECASTS = {
     ],
 )
 def test_the_goal_decides_the_order(goal, expected):
-    methods = [Method(name, print) for name in (*FORECASTS, "mine")]
-    assert [method.name for method in arrange(methods, FORECASTS, goal)] == expected
+    order = [Method(name, print) for name in (*FORECASTS, "mine")]
+    assert [method.name for method in arrange(order, FORECASTS, goal)] == expected
 
 
 def test_a_slice_follows_the_forecast_and_leaves_time_for_others():
@@ -42,9 +45,9 @@ def test_a_slice_follows_the_forecast_and_leaves_time_for_others():
 
 
 def test_a_confident_forecast_of_a_hanging_method_does_not_cost_the_answer(warm):
-    methods = [Method("hangs", lambda f, x: 7**7**12), Method("right", lambda f, x: sin(x))]
+    order = [Method("hangs", lambda f, x: 7**7**12), Method("right", lambda f, x: sin(x))]
     forecasts = {"hangs": Forecast(0.99, True, 9, 0.001), "right": Forecast(0.001, False, -9, 0.1)}
-    assert portfolio.best(portfolio.solve(cos(x), x, methods, 60, "size", forecasts)).method == "right"
+    assert portfolio.best(portfolio.solve(cos(x), x, order, 60, "size", forecasts)).method == "right"
 
 
 def test_the_shipped_model_spares_the_methods_that_would_fail(warm):
@@ -82,3 +85,17 @@ def test_a_file_keeps_its_rows_in_order_with_bad_ones_in_place(cli, tmp_path):
     assert rows[0]["integrand"] == "'-sin(x)"
     assert "a.csv, row 3" in done.err
     assert "not both" in cli("integrate", "x", "--file=a.csv", status=2).err
+
+
+def test_engines_that_never_start_do_not_starve_the_rest(tmp_path, monkeypatch):
+    for name in ("giac", "fricas"):
+        (tmp_path / name).write_text("#!/bin/sh\nsleep 100")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    order = [ENGINES["giac"].method, ENGINES["fricas"].method, methods()["parts"]]
+    forecasts = {method.name: Forecast(0.9, True, 0, 0.001 * (1 + n)) for n, method in enumerate(order)}
+    POOL.close()  # The server keeps the PATH that it started with.
+    try:
+        assert portfolio.best(portfolio.solve(x * exp(x), x, order, 30, "time", forecasts)).method == "parts"
+    finally:
+        POOL.close()

@@ -93,6 +93,13 @@ def test_a_divisor_is_not_printed_inside_the_integral():
 def test_a_substitution_takes_a_name_that_is_free():
     u, w = sympy.symbols("u w")
     assert "Substitute t = " in str(derive(u * exp(w * x), x))
+    g = sympy.Function("u")(x)
+    assert "Substitute w = u(x)" in str(derive(exp(g) * g.diff(x), x))
+
+
+@pytest.mark.parametrize("text", ["sqrt(a^2 - x^2)", "sqrt(a^2 + x^2)", "1/sqrt(a^2 - x^2)"])
+def test_parameters_bring_no_cases_and_no_imaginary_unit(text):
+    assert not any(step.answer.has(sympy.Piecewise, sympy.I) for step in derive(parse_sympy(text), x).root.walk())
 
 
 def test_the_answer_does_not_jump_though_a_step_does():
@@ -107,7 +114,7 @@ def test_floats_come_back_as_floats():
 
 
 def test_limits_end_the_search(warm):
-    assert steps(x**3 * exp(x), x, max_nodes=3).antiderivative is None
+    assert steps(x**3 * exp(x), x, max_nodes=3).failure == "out of nodes"
     unsolved = steps(x**x * sin(x), x, timeout=0.2)
     assert (unsolved.antiderivative, unsolved.lines()) == (None, [])
     assert str(unsolved).startswith("No derivation")

@@ -43,6 +43,7 @@ def _by_rules(f: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
     return by_rules(f, x)
 
 
+_SMOOTH = on.negated(on.with_function(sympy.Piecewise))
 _OWN = (
     _method("power", rational.power, on.linear_power),
     _method("mixed_risch_norman", norman.risch_norman, on.mixed_denominator),
@@ -84,7 +85,7 @@ _OWN = (
     _method("linear_substitution", substitutions.linear_substitution, on.shifted_argument),
     _method("hidden_constants", piecewise.hidden_constants, on.hides_constant),
     _method("apart", rewriting.apart, on.rational_factor),
-    _method("risch_norman", norman.risch_norman, on.irrational, on.negated(on.mixed_denominator)),
+    _method("risch_norman", norman.risch_norman, on.irrational, on.negated(on.mixed_denominator), _SMOOTH),
     _method("product_substitution", substitutions.product_substitution, on.function_in_sum),
     _method("even_substitution", substitutions.even_substitution, on.nested_radical),
     _method("series", special.series, on.with_function(*special.WITH_SERIES)),

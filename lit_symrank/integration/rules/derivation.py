@@ -10,6 +10,7 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from lit_symrank.integration.rules.step import Step
+from lit_symrank.integration.verifier import verify
 
 _SAID = {
     "constant": "The integral of a constant",
@@ -51,6 +52,7 @@ class Derivation:
         antiderivative: Verified; None if no derivation was found.
         root: The first step, which holds the others.
         nodes: How many times the search tried a rule.
+        failure: Why there is no derivation.
     """
 
     integrand: Expr
@@ -58,15 +60,15 @@ class Derivation:
     antiderivative: Expr | None = None
     root: Step | None = None
     nodes: int = 0
+    failure: str | None = None
 
     def lines(self) -> list[Line]:
         if self.root is None or self.antiderivative is None:
             return []
         lines = list(_lines(self.root, 0, conclude=True))
-        if self.antiderivative != self.root.answer:
-            added = self.antiderivative.atoms(sympy.Function) - self.root.answer.atoms(sympy.Function)
-            mended = any(isinstance(call, sympy.floor | sympy.sign | sympy.Heaviside | sympy.atan) for call in added)
-            words = "In a form with no jumps" if mended else "Up to a constant, that is"
+        if str(self.antiderivative) != str(self.root.answer):
+            jumped = verify(self.root.integrand, self.root.answer, self.variable).fault == "jumps"
+            words = "In a form with no jumps" if jumped else "That is, up to a constant on each interval"
             lines.append(Line(0, words, (), Integral(self.integrand, self.variable), self.antiderivative))
         return lines
 
@@ -76,7 +78,8 @@ class Derivation:
             f"{'  ' * line.depth}{_words(line, str, show)}: {show(line.integral)} = {show(line.value)}"
             for line in self.lines()
         ]
-        return "\n".join(rows) or f"No derivation was found for {show(Integral(self.integrand, self.variable))}"
+        whole = Integral(self.integrand, self.variable)
+        return "\n".join(rows) or f"No derivation was found for {show(whole)}: {self.failure}"
 
     def __repr__(self) -> str:
         return str(self)
@@ -137,7 +140,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Mul(self, product: Any) -> str:
         """A divisor goes before the integral, where it cannot be read as a part of it."""
         factor, integral = product.as_independent(Integral, as_Add=False)
-        if integral == 1 or factor == 1 or factor.is_Integer:
+        if integral == 1 or factor.is_Integer or factor.is_Symbol:
             return str(super()._print_Mul(product))
         shown = f"({self._print(factor)})*{self.parenthesize(integral, PRECEDENCE['Mul'], strict=True)}"
         return f"-{self._print(-product)}" if factor.could_extract_minus_sign() else shown

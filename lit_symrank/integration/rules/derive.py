@@ -29,7 +29,10 @@ def derive(
             break
         if (answer := finish(f, root.answer, x).answer) is not None:
             return Derivation(integrand, x, with_floats_of(integrand, answer), root, nodes)
-    return Derivation(integrand, x, nodes=nodes)
+    limit = "time" if time.monotonic() > deadline else "nodes" if nodes > max_nodes else None
+    return Derivation(
+        integrand, x, nodes=nodes, failure=f"out of {limit}" if limit else "no rules lead to a right answer"
+    )
 
 
 def _is_right(step: Step) -> bool:

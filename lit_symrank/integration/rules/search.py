@@ -7,6 +7,7 @@ from itertools import chain, count
 from math import inf
 
 from sympy import Dummy, Expr, Mul, S, Symbol
+from sympy.core.function import AppliedUndef
 
 from lit_symrank.errors import InputError
 from lit_symrank.expr.size import dag_size
@@ -77,6 +78,7 @@ class Search:
     def __post_init__(self) -> None:
         self._largest = _GROWTH * dag_size(self.integrand) + 30
         self._taken = {str(symbol) for symbol in (self.variable, *self.integrand.free_symbols)}
+        self._taken |= {call.func.__name__ for call in self.integrand.atoms(AppliedUndef)}
         self._variables = [self.variable]
 
     def run(self, rounds: tuple[float, ...] = ROUNDS, first: Move | None = None) -> Step | None:

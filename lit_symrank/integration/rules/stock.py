@@ -12,7 +12,7 @@ from sympy import Add, Eq, Expr, Ne, Piecewise, S, Symbol
 
 from lit_symrank.errors import InputError
 from lit_symrank.integration.methods.search import Unsolved, scaled
-from lit_symrank.integration.methods.shapes import derivative, substitute
+from lit_symrank.integration.methods.shapes import derivative, substitute, transform
 from lit_symrank.integration.methods.stock import private_manualintegrate
 from lit_symrank.integration.rules.step import Move, Solver, Step
 
@@ -79,7 +79,10 @@ class StockRules:
             rule = self._driven(rule) if isinstance(rule, GeneratorType) else rule
             if rule is None or rule.contains_dont_know():
                 raise Unsolved
-            return self._converted(rule, _STEP_NAMES.get(name, name), solver, f, x)
+            step = self._converted(rule, _STEP_NAMES.get(name, name), solver, f, x)
+            if step.answer.has(sympy.I) and not f.has(sympy.I):
+                raise Unsolved  # As for sqrt(a**2 - x**2), where a substitution gives the real form.
+            return step
         finally:
             _solver.reset(token)
 
@@ -162,11 +165,14 @@ def _generic_branch(branches: Any) -> Any:
 
 
 def _generic(answer: Expr) -> Expr:
-    if not isinstance(answer, Piecewise):
-        return answer
-    # A lone branch is a trigonometric substitution's. The verifier decides whether its restriction is needed.
-    usual = answer.args[0].expr if len(answer.args) == 1 else _generic_branch(answer.args)
-    return answer if usual is None else usual
+    def usual(part: Expr) -> Expr | None:
+        if not isinstance(part, Piecewise):
+            return None
+        # A lone branch is a trigonometric substitution's. The verifier decides whether its restriction is needed.
+        branch = part.args[0].expr if len(part.args) == 1 else _generic_branch(part.args)
+        return None if branch is None else _generic(branch)
+
+    return transform(answer, usual)
 
 
 @lru_cache
