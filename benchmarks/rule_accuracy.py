@@ -18,10 +18,10 @@ from sympy import Symbol
 from lit_symrank import shipped
 from lit_symrank.corpus.harvested import MOVES, read_harvested
 from lit_symrank.datamodules import IntegrandDataModule
+from lit_symrank.datamodules.batches import BatchDataset
 from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.rules.guide import FixedOrder, Guide
 from lit_symrank.integration.rules.step import Move
-from lit_symrank.portable import load_portable
 
 
 def main():
@@ -32,9 +32,13 @@ def main():
     shards = MOVES.shards(args.harvested)
     labelled = read_harvested(shards, "time")
     rows = list(labelled.rows)
-    orders = {"model": Guide(args.model), "best fixed order": FixedOrder(load_portable(args.model).fixed_order)}
+    data = IntegrandDataModule(args.harvested, objective="time")
+    training = BatchDataset(data.corpus, list(labelled.methods)).outcomes(data.splits.train)
+    rates = training.best.sum(0) / (~training.solved.isnan()).sum(0).clamp(min=1)
+    usual = [labelled.methods[move] for move in rates.argsort(descending=True)]
+    orders = {"model": Guide(args.model), "most often best": FixedOrder(usual)}
     scores = {name: defaultdict(list) for name in orders}
-    for row in (rows[number] for number in IntegrandDataModule(args.harvested, objective="time").splits.test):
+    for row in (rows[number] for number in data.splits.test):
         moves, seconds = [], {}
         for name, cost, solved, text in zip(labelled.methods, row.costs, row.solved, row.expressions, strict=True):
             if not np.isnan(solved):

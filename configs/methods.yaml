@@ -5,9 +5,9 @@ model:
   hidden_channels: 64
   dropout: 0.1
   threshold: 0.15
-  learning_rate: 0.01
-  weight_decay: 0.2
+  learning_rate: 0.02
+  weight_decay: 0.1
 data:
-  batch_size: 128
+  batch_size: 64
 trainer:
-  max_epochs: 50
+  max_epochs: 45

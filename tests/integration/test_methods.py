@@ -88,3 +88,8 @@ def test_our_methods_never_crash_on_generated_integrands(seed):
     own = [method for method in BUILT_IN if not method.name.startswith("sympy_")]
     made = [[run_attempt(m, f, x).status for m in own if m.applies(f, x)] for f in integrands]
     assert sum("solved" in statuses for statuses in made) >= 0.8 * len(integrands) > 0
+
+
+def test_the_rules_finish_a_sum_that_another_method_is_left_with():
+    f = parse_sympy("x + erf(x)*cos(x)/x + 2*Ci(x)*exp(-x**2)/sqrt(pi)")
+    assert run_attempt("termwise", f, x).answer == parse_sympy("x**2/2 + Ci(x)*erf(x)")

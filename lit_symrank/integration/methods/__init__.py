@@ -1,6 +1,7 @@
 """The built-in methods, in their fixed order: the quick and sure ones first."""
 
 from dataclasses import replace
+from functools import partial
 
 import sympy
 
@@ -36,11 +37,19 @@ def _method(name: str, step: Step, *shapes: on.Shape, version: str = "1") -> Met
     return Method(name, Reducer(step), on.both(*shapes), version)
 
 
-def _by_rules(f: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
+def _by_rules(max_nodes: int, f: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     # Imported here because the rules are built on the methods' parts.
     from lit_symrank.integration.rules.derive import by_rules
 
-    return by_rules(f, x)
+    return by_rules(f, x, max_nodes)
+
+
+def _alone(step: Step, f: sympy.Expr, x: sympy.Symbol) -> sympy.Expr | None:
+    """For a step that hands nothing back, and has limits of its own."""
+    try:
+        return step(f, x)
+    except Unsolved:
+        return None
 
 
 _SMOOTH = on.negated(on.with_function(sympy.Piecewise))
@@ -97,7 +106,7 @@ _OWN = (
 BUILT_IN: tuple[Method, ...] = (
     *_OWN,
     _method("trigonometric_substitution", inverses.trigonometric_substitution, on.quadratic_root),
-    Method("steps", _by_rules),
+    Method("steps", partial(_alone, partial(_by_rules, 100))),
     *stock.METHODS,
 )
 
@@ -107,6 +116,6 @@ REDUCERS = tuple(
     replace(method, applies=on.both(method.applies, on.negated(hermite.is_product)))
     if method.name in _NOT_FOR_PRODUCTS
     else method
-    for method in _OWN
+    for method in (*_OWN, _method("steps", partial(_by_rules, 30), on.sum_, on.transcendental))
 )
-"""The methods that a reduced integral is offered to."""
+"""The methods that a reduced integral is offered to. The rules come last, for the sums that only they can do."""

@@ -8,13 +8,13 @@ from sympy import Expr, Symbol
 from lit_symrank import shipped
 from lit_symrank.integration.finish import finish
 from lit_symrank.integration.floats import rationalise, with_floats_of
+from lit_symrank.integration.methods.search import Unsolved
 from lit_symrank.integration.rules.derivation import Derivation
 from lit_symrank.integration.rules.guide import Guide
 from lit_symrank.integration.rules.search import MAX_NODES, ROUNDS, Order, Search
 from lit_symrank.integration.rules.step import Step
 
 SHIPPED_GUIDE = Guide(shipped.PORTABLE_RULE_RANKER)
-_NODES_AS_A_METHOD = 100
 
 
 def derive(
@@ -39,7 +39,9 @@ def _is_right(step: Step) -> bool:
     return finish(step.integrand, step.answer, step.variable).answer is not None
 
 
-def by_rules(f: Expr, x: Symbol) -> Expr | None:
+def by_rules(f: Expr, x: Symbol, max_nodes: int) -> Expr:
     """The search as a method of the portfolio, which verifies the answer and has SymPy's slow rules already."""
-    root = Search(f, x, SHIPPED_GUIDE, _NODES_AS_A_METHOD).run(ROUNDS[:-1])
-    return root and root.answer
+    root = Search(f, x, SHIPPED_GUIDE, max_nodes).run(ROUNDS[:-1])
+    if root is None:
+        raise Unsolved
+    return root.answer
