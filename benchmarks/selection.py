@@ -26,8 +26,9 @@ from lit_symrank.corpus.labelled import LABELS
 from lit_symrank.corpus.rubi import read_rubi
 from lit_symrank.datamodules import IntegrandDataModule
 from lit_symrank.expr import to_tree
+from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.registry import Method
-from lit_symrank.integration.schedule import arrange, may_beat
+from lit_symrank.integration.schedule import arrange, is_small, may_beat, patience
 from lit_symrank.nn.losses import Outcomes
 from lit_symrank.training.fixed_order import best_fixed_order
 
@@ -54,9 +55,10 @@ class Labels:
         ratios, waits = [], []
         for row, (order, sizes) in enumerate(zip(orders, self.sizes, strict=True)):
             first = next(place for place, method in enumerate(order) if sizes[method] < np.inf)
-            tried = order[: first + 1] + (follow_ups(row, order[first], order[first + 1 :]) if follow_ups else [])
+            more, cut_short = follow_ups(row, order[: first + 1], order[first + 1 :]) if follow_ups else ([], 0)
+            tried = order[: first + 1] + more
             ratios.append(sizes[tried].min() / sizes.min())
-            waits.append(self.waits[row, tried].sum())
+            waits.append(self.waits[row, tried].sum() + cut_short)
         return np.mean(np.equal(ratios, 1)), statistics.geometric_mean(ratios), 1000 * np.mean(waits)
 
     def orders(self, forecasts, goal):
@@ -83,9 +85,19 @@ def compare(labels, model):
         names = [training.methods[method] for method in order]
         return labels.replay([[labels.methods.index(name) for name in names]] * len(labels.sizes))
 
-    def follow_ups(row, answered, later):
-        of = [forecasts[row].get(name) for name in labels.methods]
-        return [method for method in later if may_beat(of[method], of[answered])]
+    def follow_ups(row, tried, later):
+        of, f = (
+            [forecasts[row].get(name) for name in labels.methods],
+            parse_sympy(labels.table["integrand"][row].as_py()),
+        )
+        more, left = [], patience(labels.waits[row, tried].sum())
+        for method in (method for method in later if may_beat(of[method], of[tried[-1]])):
+            if is_small(labels.sizes[row, tried + more].min(), f):
+                break
+            if (left := left - labels.waits[row, method]) < 0:
+                return more, labels.waits[row, method] + left
+            more.append(method)
+        return more, 0
 
     by_size = labels.orders(forecasts, "size")
     results = {

@@ -6,17 +6,23 @@ from typing import NamedTuple
 
 from sympy import Expr, Symbol
 
-from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.engines import Engine
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.registry import Method, methods
 from lit_symrank.integration.runs import Run, worker_kind
-from lit_symrank.integration.schedule import Forecast, Forecasts, Goal, arrange, first_slice, may_beat
+from lit_symrank.integration.schedule import (
+    Forecast,
+    Forecasts,
+    Goal,
+    arrange,
+    first_slice,
+    is_small,
+    may_beat,
+    patience,
+)
 from lit_symrank.integration.workers import NOT_STARTED
 
 _GROWTH = 3
-_PATIENCE = 0.05
-"""With the goal "size", the least time allowed for bettering the first answer."""
 _ENGINE_STARTUP = 1.0
 
 
@@ -68,11 +74,11 @@ def solve(
             attempts.append(attempt)
             if attempt.status != "solved" or goal == "all":
                 continue
-            if goal == "time" or (attempt.size or 0) <= dag_size(integrand) + 2:
+            if goal == "time" or is_small(attempt.size or 0, integrand):
                 break
             if not answered:
                 answered, spent = True, sum(each.seconds + each.checking_seconds for each in attempts)
-                deadline = min(deadline, time.monotonic() + max(_PATIENCE, spent))
+                deadline = min(deadline, time.monotonic() + patience(spent))
                 if forecasts:
                     queue = [each for each in queue if may_beat(each.forecast, forecast)]
                 else:  # A slower kind of method is seldom the smaller, and is costly to interrupt.
