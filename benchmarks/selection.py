@@ -26,9 +26,8 @@ from lit_symrank.corpus.labelled import LABELS
 from lit_symrank.corpus.rubi import read_rubi
 from lit_symrank.datamodules import IntegrandDataModule
 from lit_symrank.expr import to_tree
-from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.registry import Method
-from lit_symrank.integration.schedule import arrange, is_small, may_beat, patience
+from lit_symrank.integration.schedule import SMALL, arrange, may_beat, patience
 from lit_symrank.nn.losses import Outcomes
 from lit_symrank.training.fixed_order import best_fixed_order
 
@@ -86,13 +85,10 @@ def compare(labels, model):
         return labels.replay([[labels.methods.index(name) for name in names]] * len(labels.sizes))
 
     def follow_ups(row, tried, later):
-        of, f = (
-            [forecasts[row].get(name) for name in labels.methods],
-            parse_sympy(labels.table["integrand"][row].as_py()),
-        )
+        of = [forecasts[row].get(name) for name in labels.methods]
         more, left = [], patience(labels.waits[row, tried].sum())
         for method in (method for method in later if may_beat(of[method], of[tried[-1]])):
-            if is_small(labels.sizes[row, tried + more].min(), f):
+            if labels.sizes[row, tried + more].min() <= SMALL:
                 break
             if (left := left - labels.waits[row, method]) < 0:
                 return more, labels.waits[row, method] + left

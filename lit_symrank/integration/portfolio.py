@@ -10,16 +10,7 @@ from lit_symrank.integration.engines import Engine
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.registry import Method, methods
 from lit_symrank.integration.runs import Run, worker_kind
-from lit_symrank.integration.schedule import (
-    Forecast,
-    Forecasts,
-    Goal,
-    arrange,
-    first_slice,
-    is_small,
-    may_beat,
-    patience,
-)
+from lit_symrank.integration.schedule import SMALL, Forecast, Forecasts, Goal, arrange, first_slice, may_beat, patience
 from lit_symrank.integration.workers import NOT_STARTED
 
 _GROWTH = 3
@@ -74,7 +65,7 @@ def solve(
             attempts.append(attempt)
             if attempt.status != "solved" or goal == "all":
                 continue
-            if goal == "time" or is_small(attempt.size or 0, integrand):
+            if goal == "time" or (attempt.size or 0) <= SMALL:
                 break
             if not answered:
                 answered, spent = True, sum(each.seconds + each.checking_seconds for each in attempts)

@@ -4,9 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import inf, log
 from typing import Literal, NamedTuple
 
-from sympy import Expr
-
-from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.registry import Method
 
 Goal = Literal["time", "size", "all"]
@@ -15,8 +12,10 @@ Goal = Literal["time", "size", "all"]
 # Chosen on the corpus's validation rows, with benchmarks/selection.py.
 TIME_WEIGHT = 0.5
 """How much of stage two's score a method gives up for taking e times as long."""
-MARGIN = 1.5
+MARGIN = 2.5
 """After an answer, methods that score within this of the one that gave it are still worth their time."""
+SMALL = 10
+"""An answer of this size is not worth trying to better."""
 
 _PATIENCE = 0.05
 _ROUND_TRIP = 0.0005
@@ -78,11 +77,6 @@ def may_beat(candidate: Forecast | None, answered: Forecast | None) -> bool:
     if candidate is None or answered is None:
         return candidate is None or candidate.passes
     return candidate.passes and candidate.merit > answered.merit - MARGIN
-
-
-def is_small(size: int, integrand: Expr) -> bool:
-    """Whether an answer is so near its integrand's size that a smaller one is not worth looking for."""
-    return size <= dag_size(integrand) + 2
 
 
 def patience(spent: float) -> float:
