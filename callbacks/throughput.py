@@ -30,3 +30,6 @@ class Throughput(Callback):
             rate = self._rows / (self._latest - self._began)
             pl_module.log("train/rows_per_second", rate, sync_dist=True, reduce_fx="sum")
             pl_module.log("train/learning_rate", trainer.optimizers[0].param_groups[0]["lr"], sync_dist=True)
+            # Lightning syncs a value when it is first read. Left to the progress bar, which only the first process
+            # has, that would deadlock.
+            _ = trainer.callback_metrics

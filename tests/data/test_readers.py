@@ -20,7 +20,7 @@ EXPECTED = [
 
 def read(path):
     """Each row as (integrand, the costs of the methods that answered), or (row number, error)."""
-    methods, rows = find_files(path)[0].read("size")
+    methods, rows, *_ = find_files(path)[0].read("size")
     return [
         (row.number, row.error)
         if row.error

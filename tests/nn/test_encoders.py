@@ -79,7 +79,7 @@ def test_onnx_scores_the_same(network, integrands, tmp_path):
     for texts in (integrands, ["x"]):
         trees = batch(texts)
         outputs = session.run(["scores", "solves"], {"tokens": trees.tokens.numpy(), "parents": trees.parents.numpy()})
-        np.testing.assert_allclose(outputs, torch.stack(Ranker(network).predict(texts)), atol=1e-4)
+        np.testing.assert_allclose(outputs, torch.stack(Ranker(network).predict(texts).outputs()), atol=1e-4)
 
 
 def test_trains_in_bf16(network, integrands):

@@ -38,7 +38,7 @@ def test_two_processes_do_what_one_does(toy, data, tmp_path, fit, cli):
     run = two_processes(
         tmp_path,
         *("fit", "--config", toy.root / "configs" / "ddp.yaml", f"--data.path={data}", *toy.options, *options),
-        *("--trainer.max_epochs=2", "--trainer.callbacks+=spy.Spy"),
+        *("--trainer.max_epochs=2", "--trainer.callbacks+=spy.Spy", "--trainer.enable_progress_bar=true"),
     )
     double = json.loads(run.stdout)
     assert run.stderr.count("Encoding: 0 rows") == 1

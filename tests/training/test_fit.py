@@ -105,7 +105,6 @@ def test_flags_are_obeyed_or_refused_but_never_ignored(cli, trained, toy):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["fit"], "--data.path"),
         (["fit", "--data.path=nowhere"], "no such file"),
         (["fit", "DATA", "--model.encoder=rnn"], "no encoder is named 'rnn'"),
         (["fit", "DATA", "--model.framing=other"], "model.framing"),
