@@ -18,6 +18,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import sympy
 
 from lit_symrank import shipped, steps
@@ -112,6 +113,24 @@ def our_results(call, problems):
     return results
 
 
+def quickest_order(names, harvested):
+    """Move one name at a time to the place that gives the least time to an answer on the training rows."""
+    from lit_symrank.datamodules import IntegrandDataModule
+
+    data = IntegrandDataModule(harvested, objective="time")
+    rows = data.splits.train[(data.corpus.solved[data.splits.train] == 1).any(1)]
+    seconds, solved = np.nan_to_num(data.corpus.times[0][rows]), data.corpus.solved[rows] == 1
+
+    def wait(order):
+        columns = [data.corpus.methods.index(name) for name in order]
+        return seconds[:, columns].cumsum(1)[np.arange(len(rows)), solved[:, columns].argmax(1)].mean()
+
+    for name in 2 * names:
+        others = [other for other in names if other != name]
+        names = min(([*others[:place], name, *others[place:]] for place in range(len(names))), key=wait)
+    return names
+
+
 def compared(ours, other, key, scale=1):
     both = [(a[key], b[key]) for a, b in zip(ours, other, strict=True) if a["solved"] and b["solved"]]
     mine, theirs = (scale * statistics.mean(side) for side in zip(*both, strict=True))
@@ -126,9 +145,14 @@ def main():
     parser.add_argument("--timeout", type=float, default=3.0)
     parser.add_argument("--jobs", type=int, default=1, help="SymPy's forks at a time; we always run alone")
     parser.add_argument("--model", type=Path, default=shipped.PORTABLE_RULE_RANKER)
+    parser.add_argument("--harvested", type=Path, help="the model's training data, to tune the fixed order for time")
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
-    fixed = FixedOrder(load_portable(args.model).fixed_order)
+    names = load_portable(args.model).fixed_order
+    if args.harvested:
+        with ProcessPoolExecutor(1) as other:  # It imports torch, which SymPy's forks should not have to copy.
+            names = other.submit(quickest_order, names, args.harvested).result()
+    fixed = FixedOrder(names)
     for f in WARM_UP:
         stock.manualintegrate(f, x)
 
