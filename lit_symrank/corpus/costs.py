@@ -42,7 +42,7 @@ def _text_columns(path: Path, columns: list[str]) -> set[str]:
             cell = record.cells.get(column)
             if str(cell).strip().lower() in _FAILED:
                 continue
-            if re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?(\s?[^\W\d]{1,5})?", str(cell).strip()):
+            if re.fullmatch(r"[-+]?[\d.,][\d.,'\s]*([eE][-+]?\d+)?(\s?[^\W\d]{1,5})?", str(cell).strip()):
                 numberless.remove(column)
             else:
                 with_text.add(column)
