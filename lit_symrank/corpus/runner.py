@@ -59,7 +59,7 @@ def open_runner(jobs: int | None = None, scheduler: str | None = None) -> Iterat
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'lit-symrank[dask]'") from error
+        raise InputError("--scheduler needs Dask: pip install '.[dask]' in the checkout") from error
     try:
         client = Client(scheduler, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
