@@ -3,7 +3,7 @@
     python benchmarks/audit.py RUBI/textbook results/textbook/ours-size.jsonl
 
 The second file is one that rubi.py wrote. Parameters and intervals are random; an interval counts if the integrand is
-real on it and two step sizes agree on its integral.
+real on it and three step sizes agree on its integral.
 """
 
 import argparse
@@ -32,7 +32,7 @@ def audit(f, text, x, seed):
     rng = random.Random(seed)
     answer = parse_sympy(text, symbols={symbol.name: symbol for symbol in f.free_symbols})
     parameters = sorted(f.free_symbols - {x}, key=str)
-    function = sympy.lambdify([x, *parameters], f, ["scipy", "numpy"])
+    function = sympy.lambdify([x, *parameters], f, ["scipy", "numpy"], dummify=True)  # A parameter may be named e.
     checked = 0
     for trial in range(300):
         values = [rng.choice((-1, 1)) * rng.uniform(0.2, 3) for _ in parameters]
@@ -43,7 +43,8 @@ def audit(f, text, x, seed):
         if np.iscomplexobj(heights) or not np.isfinite(heights).all():
             continue
         area, scale = simpson(heights, width), simpson(np.abs(heights), width)
-        if abs(area - simpson(heights[::2], width)) > 1e-5 * scale or np.abs(heights).max() * width > 50 * scale:
+        error = max(abs(area - simpson(heights[::stride], width)) for stride in (2, 4))
+        if error > 1e-5 * scale or np.abs(heights).max() * width > 50 * scale:
             continue
         exact = {symbol: sympy.Float(value, 60) for symbol, value in zip(parameters, values, strict=True)}
         ends = [answer.xreplace(exact | {x: sympy.Float(end, 60)}) for end in (low, low + width)]
