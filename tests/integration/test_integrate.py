@@ -131,7 +131,7 @@ def test_a_paused_method_carries_on_where_it_was(tmp_path):
 
 def test_prefer_size_looks_past_the_first_answer(monkeypatch):
     monkeypatch.setattr(portfolio, "patience", lambda spent: 30)
-    bloated = sin(x) * (exp(x) + sympy.erf(x) + sympy.erfc(x) - 1) / exp(x)
+    bloated = sin(x) * (exp(x) + sympy.erf(x**3 + 2) + sympy.erfc(x**3 + 2) - 1) / exp(x)
     order = [Method("long", lambda f, x: bloated), Method("short", lambda f, x: sin(x))]
     chosen = {goal: portfolio.best(portfolio.solve(cos(x), x, order, 60, goal)).method for goal in ("time", "size")}
     assert chosen == {"time": "long", "size": "short"}
