@@ -12,6 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.labelled import LABELS, latest_of_each, read_attempts
 from lit_symrank.corpus.runner import open_runner
@@ -25,6 +27,8 @@ from lit_symrank.integration.registry import Method
 from lit_symrank.integration.runs import SHIPPED, applies, run_with_cpu_limit, worker_kind
 
 Record = dict[str, Any]
+
+_DONE_COLUMNS = ["problem", "method", "method_version", "status", "limit_seconds"]
 
 
 class _Task(NamedTuple):
@@ -59,9 +63,10 @@ def label(
     shared: Record = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}
     shared["software"] = software()
     with open_shards(output, LABELS) as writer:
-        done = _done(output, {name: number for name, number in versions.items() if name not in redo}, limit)
+        stored = read_attempts(LABELS.shards(output), [*_DONE_COLUMNS, "source", "split"])
+        done = _done(stored, {name: number for name, number in versions.items() if name not in redo}, limit)
         missing = {each.key: [method for method in methods if method.name not in done[each.key]] for each in integrands}
-        stored_as = _stored_as(output)
+        stored_as = {each["problem"]: (each["source"], each["split"]) for each in latest_of_each(stored).to_pylist()}
         for each in integrands:
             # The latest record says which part and source a row has, so one that has moved needs a new record.
             if stored_as.get(each.key) != (each.source, each.split):
@@ -115,21 +120,15 @@ def _source(function: Any) -> str:
     return ""
 
 
-def _done(output: Path, versions: dict[str, str], limit: float) -> dict[str, set[str]]:
+def _done(attempts: pa.Table, versions: dict[str, str], limit: float) -> dict[str, set[str]]:
     """For each integrand, the methods whose stored attempt still stands."""
-    columns = ["problem", "method", "method_version", "status", "limit_seconds"]
     names = {name: name for name in versions}  # One string for each, however many records there are.
     done = defaultdict(set)
-    for batch in read_attempts(LABELS.shards(output), columns).select(columns).to_batches(65536):
+    for batch in attempts.select(_DONE_COLUMNS).to_batches(65536):
         for problem, method, stored, status, its_limit in zip(*batch.to_pydict().values(), strict=True):
             if stored == versions.get(method) and (status != "timeout" or its_limit >= limit):
                 done[problem].add(names[method])
     return done
-
-
-def _stored_as(output: Path) -> dict[str, tuple[str | None, str | None]]:
-    latest = latest_of_each(read_attempts(LABELS.shards(output), ["source", "split"]))
-    return {record["problem"]: (record["source"], record["split"]) for record in latest.to_pylist()}
 
 
 def _might_apply(method: Method, f: Any, x: Any) -> bool:

@@ -41,10 +41,10 @@ def with_floats_of(integrand: Expr, answer: Expr) -> Expr:
             return node
         if node.is_Pow and node.exp.is_Rational and all(node.exp.q != exponent.q for exponent in exponents):
             return convert(node.base) ** node.exp
-        if node.is_Mul and node.args[0].is_Rational and node.args[0].q > 1:
+        number, sums = node.args[0], [factor for factor in node.args if factor.is_Add]
+        if node.is_Mul and sums and number.is_Rational and number.q > 1:
             # A common denominator shortens fractions, but only obscures floats.
-            for total in (factor for factor in node.args if factor.is_Add):
-                return convert(node.args[0] * total) * convert(node / node.args[0] / total)
+            return convert(number * sums[0]) * convert(node / number / sums[0])
         return node.func(*map(convert, node.args))
 
     return convert(answer)

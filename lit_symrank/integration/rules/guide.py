@@ -45,11 +45,11 @@ class Guide:
         expressions = list(dict.fromkeys(move.expression for move in moves))
         try:
             tree = to_tree(f, x)
+            if len(tree.tokens) > MAX_TOKENS:
+                return FixedOrder(model.fixed_order)(f, x, moves)
             trees = [tree if each is None else marked_tree(tree, to_tree(each, x)) for each in expressions]
         except ExpressionError:
             return moves
-        if len(tree.tokens) > MAX_TOKENS:
-            return FixedOrder(model.fixed_order)(f, x, moves)
         outputs, passing = model.outputs(trees), log(model.threshold / (1 - model.threshold))
 
         def promise(move: Move) -> tuple[bool, float]:
