@@ -17,7 +17,6 @@ from lit_symrank.files import atomic_path
 from lit_symrank.nn.storage import read_checkpoint
 
 BEST, LAST = "best.ckpt", "last.ckpt"
-MONITOR = "val/exact_match"
 
 
 class SafeCheckpointIO(TorchCheckpointIO):
@@ -32,7 +31,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
 
 
 class Checkpoints(Checkpoint):
-    """Keeps `last.ckpt` from before the first step on, and `best.ckpt` by exact match on the validation rows.
+    """Keeps `last.ckpt` from before the first step on, and `best.ckpt` by the task's first validation measure.
 
     Args:
         run_options: Plain values to keep in each checkpoint, for resuming without the config file.
@@ -73,7 +72,8 @@ class Checkpoints(Checkpoint):
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.state.fn != "fit" or trainer.sanity_checking:
             return
-        if (score := float(trainer.callback_metrics[MONITOR])) >= self.best_score:
+        monitored = f"val/{pl_module.task.measures[0]}"  # type: ignore[union-attr, index]
+        if (score := float(trainer.callback_metrics[monitored])) >= self.best_score:
             self.best_score, self.best_step = score, trainer.global_step
             trainer.save_checkpoint(Path(trainer.default_root_dir) / BEST)
 

@@ -39,11 +39,11 @@ class _RowCollector(Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        if trainer.state.fn != "fit":
+        if trainer.state.fn != "fit" and outputs is not None:
             self._batches.append((batch.rows, outputs[: len(batch.rows)].cpu()))
 
     def _finish(self, trainer: Trainer, pl_module: Any) -> None:
-        if trainer.state.fn == "fit":
+        if not self._batches:
             return
         shares, self._batches = [self._batches] * trainer.world_size, []
         if trainer.world_size > 1:

@@ -73,10 +73,10 @@ class Corpus:
 
 
 def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path) -> Corpus:
-    digest = _digest(path for file in files for path in file.paths)
+    digest = digest_of(path for file in files for path in file.paths)
     # The code that reads and encodes is part of the key, so no change to it can be served stale rows.
     package = Path(lit_symrank.__file__).parent
-    code = _digest([Path(__file__), *sorted(package.glob("expr/*.py")), *sorted(package.glob("corpus/*.py"))])
+    code = digest_of([Path(__file__), *sorted(package.glob("expr/*.py")), *sorted(package.glob("corpus/*.py"))])
     key = hashlib.sha256(repr((digest, code, objective, [file.name for file in files])).encode()).hexdigest()
     path = cache_dir / f"{key[:32]}.arrow"
     if not path.exists():
@@ -102,7 +102,7 @@ def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path
     return Corpus(digest, methods, table, forest, matrix("costs"), matrix("solved"), times, tree_of)
 
 
-def _digest(paths: Iterable[Path]) -> str:
+def digest_of(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:

@@ -22,16 +22,21 @@ class Splits(NamedTuple):
     leaked: int
     unnamed: bool
 
+    @property
+    def usable(self) -> Indices:
+        return np.sort(np.concatenate(self[:3]))
 
-def split_rows(table: pa.Table) -> Splits:
-    """Use the parts that the data names. Carve a missing validation part, and a test part if no part is named."""
-    skeletons = table["skeleton"].to_numpy()
-    usable = table["error"].is_null().to_numpy()
-    parts = {name: usable & pc.equal(table["split"], name).fill_null(False).to_numpy() for name in _TENTHS}
+
+def split_rows(skeletons: NDArray[np.uint64], named: pa.ChunkedArray, usable: NDArray[np.bool_]) -> Splits:
+    """Use the parts that the data names. Carve a missing validation part, and a test part if no part is named.
+
+    Rows with the same hash in `skeletons` stay together.
+    """
+    parts = {name: usable & pc.equal(named, name).fill_null(False).to_numpy() for name in _TENTHS}
     train = usable & ~parts["valid"] & ~parts["test"]
     leaked = train & np.isin(skeletons, skeletons[usable & ~train])
     train &= ~leaked
-    unnamed = table["split"].null_count == len(table)
+    unnamed = named.null_count == len(named)
     for name in ("valid", "test") if unnamed else () if parts["valid"].any() else ("valid",):
         parts[name] = _carve(skeletons, train, _TENTHS[name])
         train &= ~parts[name]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lit_symrank.errors import InputError
 from lit_symrank.expr import Tree
 from lit_symrank.expr.tokens import CHILDREN, PAD, UNKNOWN_BINARY, UNKNOWN_CONSTANT, UNKNOWN_UNARY
+from lit_symrank.files import DESCRIPTION
 
 Floats = NDArray[np.float32]
 
@@ -34,24 +35,34 @@ class Outputs(NamedTuple):
         return cls(arrays[0], arrays[1 if has_stage_one else 0], *arrays[2:])
 
 
+def open_onnx(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, Any]]:
+    """A session, and the model's description."""
+    options = onnxruntime.SessionOptions()
+    # With no threads of its own it survives a fork, and one small tree gains nothing from them.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    content = path.read_bytes()  # Given a path, the runtime would open other files that the model names.
+    try:
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        return session, dict(json.loads(session.get_modelmeta().custom_metadata_map[DESCRIPTION]))
+    except Exception as error:  # A damaged or foreign file can fail in any way.
+        raise InputError(f"{path}: not an ONNX model from `export`, or a damaged one") from error
+
+
 class PortableModel:
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        # With no threads of its own it survives a fork, and one small tree gains nothing from them.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        content = path.read_bytes()  # Given a path, the runtime would open other files that the model names.
+        self._session, description = open_onnx(path)
+        if "advice" in description:
+            raise InputError(f"{path}: is a model for `prove`, not for integrands")
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-            description = json.loads(self._session.get_modelmeta().custom_metadata_map["lit_symrank"])
             self.methods: list[str] = description["methods"]
             self.threshold: float = description["threshold"]
             self._has_stage_one = description["architecture"]["framing"] != "classification"
             self.fixed_order: list[str] = description["fixed_order"]
             ids = {token: number for number, token in enumerate(description["vocabulary"])}
             unknown = [ids[token] for token in (UNKNOWN_CONSTANT, UNKNOWN_UNARY, UNKNOWN_BINARY)]
-        except Exception as error:  # A damaged or foreign file can fail in any way.
-            raise InputError(f"{path}: not an ONNX model from `export`, or a damaged one") from error
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path}: damaged: its description is incomplete") from error
         self._ids = {token: ids.get(token, unknown[children]) for token, children in CHILDREN.items()}
 
     def outputs(self, trees: Sequence[Tree]) -> Outputs:

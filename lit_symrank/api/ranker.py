@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from lit_symrank import shipped
-from lit_symrank.errors import ExpressionError
+from lit_symrank.errors import ExpressionError, InputError
 from lit_symrank.expr import Expression, Tree, to_tree
 from lit_symrank.graphs import Forest, TreeBatch, batches_by_length
 from lit_symrank.nn.network import Prediction, RankingNetwork
-from lit_symrank.nn.storage import load_network, save_export
+from lit_symrank.nn.storage import export_network, load_network
 
 _BATCH_SIZE = 256
 
@@ -31,7 +31,10 @@ class Ranker:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, device: str | torch.device = "cpu") -> "Ranker":
         """Load a Lightning checkpoint or an export. No other file is needed. With no path, the shipped model."""
-        return cls(load_network(shipped.METHOD_RANKER if path is None else path).to(device))
+        network = load_network(shipped.METHOD_RANKER if path is None else path)
+        if not isinstance(network, RankingNetwork):
+            raise InputError(f"{path}: is a model for `prove`, not for integrands")
+        return cls(network.to(device))
 
     @property
     def methods(self) -> list[str]:
@@ -61,12 +64,7 @@ class Ranker:
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write one small safetensors file that `load` reads, or, if the name ends in `.onnx`, an ONNX model."""
-        if Path(path).suffix.lower() == ".onnx":
-            from lit_symrank.nn.onnx_export import save_onnx
-
-            save_onnx(self.network, Path(path))
-        else:
-            save_export(self.network, Path(path))
+        export_network(self.network, Path(path))
 
     @torch.no_grad()
     def _map(self, function: Callable[[TreeBatch], Tensor], trees: Sequence[Tree]) -> Tensor:

@@ -27,8 +27,9 @@ COMMANDS = {
     "sweep": "run a grid sweep file on this machine, without W&B",
     "integrate": "integrate an expression and verify the answer",
     "steps": "integrate an expression rule by rule, and show the steps",
+    "prove": "prove TPTP problems with E, under learned advice",
     "generate": "make integrands to label",
-    "label": "run every method on every integrand of a file",
+    "label": "try the candidates on integrands or problems, to make training data",
 }
 
 _NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)

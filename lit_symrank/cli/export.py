@@ -15,12 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from lit_symrank.api.ranker import Ranker
+    from lit_symrank.nn.storage import export_network, load_network
 
     output = args.output or args.ckpt_path.with_suffix(".safetensors")
-    ranker = Ranker.load(args.ckpt_path)
+    network = load_network(args.ckpt_path)
     if output.exists() and output.samefile(args.ckpt_path):
         raise InputError(f"{output}: is the file being exported; give another --output")
-    ranker.export(output)
+    export_network(network, output)
     print(output)
     return 0

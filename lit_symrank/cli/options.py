@@ -4,8 +4,11 @@ import argparse
 import runpy
 from pathlib import Path
 
+# A parser, or a group of its options.
+Options = argparse._ActionsContainer
 
-def add_engines(parser: argparse.ArgumentParser) -> None:
+
+def add_engines(parser: Options) -> None:
     parser.add_argument(
         "--engines",
         type=_engine_names,
@@ -23,7 +26,23 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=positive_integer, help="how many cores to use; default: all")
 
 
-def add_plugins(parser: argparse.ArgumentParser) -> None:
+def add_json(parser: Options) -> None:
+    parser.add_argument("--json", action="store_true", help="print each result as a line of JSON")
+
+
+def add_search_limits(parser: Options, usual_limit: str) -> None:
+    parser.add_argument(
+        "--clause_limit",
+        type=positive_integer,
+        metavar="N",
+        help=f"the most clauses to process; default: {usual_limit}",
+    )
+    parser.add_argument(
+        "--literal_comparison", choices=("Normal", "TFOEqMin", "TFOEqMax"), default="Normal", help="E's own option"
+    )
+
+
+def add_plugins(parser: Options) -> None:
     parser.add_argument(
         "--plugin", type=Path, action="append", default=[], metavar="FILE.py", help="run this file to register methods"
     )

@@ -45,10 +45,9 @@ def run(args: argparse.Namespace) -> int:
             elif args.json:
                 print(json.dumps({"options": options, **result}), flush=True)
             else:
-                print(
-                    f"{number}/{len(trials)} validation exact match {result['val/exact_match']:.1%}  {label}",
-                    flush=True,
-                )
+                name = next(name for name in ("exact_match", "pair_accuracy") if f"val/{name}" in result)
+                score = f"validation {name.replace('_', ' ')} {result[f'val/{name}']:.1%}"
+                print(f"{number}/{len(trials)} {score}  {label}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
     if failures:

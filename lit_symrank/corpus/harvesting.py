@@ -12,7 +12,7 @@ from lit_symrank.corpus.harvested import MOVES
 from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
-from lit_symrank.corpus.tally import Tally, software
+from lit_symrank.corpus.tally import IntegrandTally, Tally, software
 from lit_symrank.integration import workers
 from lit_symrank.integration.rules.search import Order
 from lit_symrank.integration.rules.stock import stock_rules
@@ -37,7 +37,7 @@ def harvest(
     One that was not solved is tried again only under a higher limit.
     """
     stock_rules()  # A SymPy that cannot be driven is reported here, and not stored as many failures.
-    tally = Tally(path, warn)
+    tally = IntegrandTally(path, warn)
     integrands, shared = tally.read(), {"limit_seconds": limit, "software": software()}
     with open_shards(output, MOVES) as writer:
         stored = MOVES.read(MOVES.shards(output), ["problem", "split", "status", "limit_seconds"])

@@ -18,7 +18,7 @@ from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.labelled import LABELS, latest_of_each, read_attempts
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
-from lit_symrank.corpus.tally import Tally, software
+from lit_symrank.corpus.tally import IntegrandTally, Tally, software
 from lit_symrank.integration import workers
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import Attempt
@@ -57,7 +57,7 @@ def label(
     An attempt is made again only if its method's version has changed, its method is in `redo`, or it timed out under a
     lower limit. `choose` picks the rows to label. One that cannot be read is passed to `warn` and left out.
     """
-    tally = Tally(path, warn)
+    tally = IntegrandTally(path, warn)
     integrands = choose(tally.read())
     versions = {method.name: method_version(method) for method in methods}
     shared: Record = {"limit_seconds": limit, "limit_megabytes": workers.MEMORY_MEGABYTES}

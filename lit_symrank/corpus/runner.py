@@ -4,12 +4,15 @@ A task does its heavy work in a killable worker process, so a thread is all that
 """
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import TypeVar
+
+from tqdm import tqdm
 
 from lit_symrank.errors import InputError
 
@@ -19,6 +22,17 @@ Result = TypeVar("Result")
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(
+    function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None, unit: str
+) -> Iterator[Result]:
+    """Each task's result in turn, from `jobs` threads, with a progress bar on a terminal."""
+    with ThreadPool(jobs or usable_cores()) as threads:  # Unlike an executor's, Ctrl-C does not wait for these.
+        results = threads.imap(function, tasks)
+        for result in tqdm(results, total=len(tasks), unit=unit, disable=len(tasks) == 1 or None, leave=False):
+            with tqdm.external_write_mode():
+                yield result
 
 
 @dataclass(frozen=True)

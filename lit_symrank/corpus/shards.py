@@ -18,9 +18,9 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from lit_symrank.errors import InputError
-from lit_symrank.files import atomic_path
+from lit_symrank.files import DESCRIPTION, atomic_path
 
-_MARK = b"lit_symrank"
+_MARK = DESCRIPTION.encode()
 _SHARD_RECORDS = 100_000
 _SHARD_SECONDS = 600.0
 

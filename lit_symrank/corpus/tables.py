@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TextIO
 
 from lit_symrank.errors import InputError
 from lit_symrank.expr.limits import MAX_CHARACTERS
+from lit_symrank.files import decoded
 
 INTEGRAND = "integrand"
 DELIMITED_SUFFIXES = (".csv", ".tsv")
@@ -65,10 +66,8 @@ def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:
 def open_text(path: Path) -> Iterator[TextIO]:
     """Open a user's text file, turning a failure to decode or split it into an `InputError`."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as stream:
+        with decoded(path.open("rb"), path) as stream:
             yield stream
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except csv.Error as error:
         raise InputError(f"{path}: {error}") from error
 

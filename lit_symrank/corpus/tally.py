@@ -20,35 +20,48 @@ def software() -> str:
 
 
 class Tally:
-    """A row of `path` that cannot be read is passed to `warn`, and left out."""
+    """Counts problems. One that cannot be read is passed to `warn`, and left out."""
 
-    def __init__(self, path: Path, warn: Callable[[str], object]) -> None:
-        self._path, self._warn = path, warn
-        self.integrands = self.already_labelled = 0
+    unit = "problem"
+
+    def __init__(self, warn: Callable[[str], object]) -> None:
+        self._warn = warn
+        self.total = self.already_labelled = 0
         self.statuses = Counter[str]()
-        self.method_seconds = self.checking_seconds = 0.0
         self.bad_rows: list[str] = []
 
     def figures(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
-    def read(self) -> list[Integrand]:
-        return read_integrands(self._path, self._refuse)
+        named = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {f"{self.unit}s": named.pop("total")} | named
 
     def progress(self, total: int, left: int) -> "tqdm[NoReturn]":
-        self.integrands, self.already_labelled = total, total - left
+        self.total, self.already_labelled = total, total - left
         interval = 0.2 if sys.stderr.isatty() else 10
-        self._bar = tqdm(total=total, initial=total - left, unit="integrand", smoothing=0.02, mininterval=interval)
+        self._bar = tqdm(total=total, initial=total - left, unit=self.unit, smoothing=0.02, mininterval=interval)
         return self._bar
+
+    def refuse(self, message: str) -> None:
+        self.bad_rows.append(message)
+        self._warn(message)
+
+
+class IntegrandTally(Tally):
+    """Also reads the integrands of `path`."""
+
+    unit = "integrand"
+
+    def __init__(self, path: Path, warn: Callable[[str], object]) -> None:
+        super().__init__(warn)
+        self._path = path
+        self.method_seconds = self.checking_seconds = 0.0
+
+    def read(self) -> list[Integrand]:
+        return read_integrands(self._path, self.refuse)
 
     def parsed(self, integrands: Iterable[Integrand]) -> Iterator[tuple[Integrand, Expr, Symbol]]:
         for integrand in integrands:
             try:
                 yield integrand.parsed()
             except InputError as error:
-                self._refuse(f"{self._path}, row {integrand.row}: {error}")
+                self.refuse(f"{self._path}, row {integrand.row}: {error}")
                 self._bar.update()
-
-    def _refuse(self, message: str) -> None:
-        self.bad_rows.append(message)
-        self._warn(message)

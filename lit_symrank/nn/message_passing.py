@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
+from torch_geometric.typing import OptTensor
 
 from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn.encoder import Encoder, register_encoder
@@ -22,12 +23,16 @@ class TypedConv(MessagePassing):  # type: ignore[misc]
             nn.Linear(edge_types * channels, feedforward_channels), nn.ReLU(), nn.Linear(feedforward_channels, channels)
         )
 
-    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+    def forward(self, x: Tensor, edge_index: Tensor, edge_weight: OptTensor = None) -> Tensor:
         """`edge_index[1]` is `target * edge_types + type`, so that one aggregation serves every type."""
         nodes = x.shape[0]
-        received = self.propagate(edge_index, x=(self.norm(x), None), size=(nodes, nodes * self.edge_types))
+        size = (nodes, nodes * self.edge_types)
+        received = self.propagate(edge_index, x=(self.norm(x), None), edge_weight=edge_weight, size=size)
         output: Tensor = self.mlp(received.view(nodes, -1))
         return output
+
+    def message(self, x_j: Tensor, edge_weight: OptTensor) -> Tensor:
+        return x_j if edge_weight is None else x_j * edge_weight[:, None]
 
     def aggregate(self, inputs: Tensor, index: Tensor, dim_size: int) -> Tensor:
         # On a CPU, faster both ways than the default's scatter over a broadcast index.

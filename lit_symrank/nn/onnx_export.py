@@ -5,6 +5,7 @@ import logging
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,36 +14,59 @@ from torch import Tensor, nn
 from lit_symrank.errors import InputError
 from lit_symrank.expr import to_tree
 from lit_symrank.expr.tokens import VOCABULARY
-from lit_symrank.files import atomic_path
+from lit_symrank.files import DESCRIPTION, atomic_path
 from lit_symrank.graphs import Forest, TreeBatch
 from lit_symrank.nn.network import Prediction, RankingNetwork
-from lit_symrank.nn.storage import DESCRIPTION, describe
+from lit_symrank.nn.symbols import GraphTensors, SymbolNetwork
+from lit_symrank.prover.clauses import ClauseSet
+from lit_symrank.prover.graph import clause_graph
 
 
-class _OnTensors(nn.Module):
+class _OnTrees(nn.Module):
+    """The inputs are a `TreeBatch`'s tensors and the outputs a `Prediction`'s."""
+
     def __init__(self, network: RankingNetwork) -> None:
         super().__init__()
         self.network = network
+        example = Forest.of([to_tree("x*sin(x)"), to_tree("x"), to_tree("1/x")]).batch(np.arange(3))
+        self.inputs = {"tokens": example.tokens, "parents": example.parents}
+        self.shapes = [{0: "trees", 1: "length"}] * 2
+        self.outputs = Prediction._fields[: 2 + network.spec.timed]
 
     def forward(self, tokens: Tensor, parents: Tensor) -> tuple[Tensor, ...]:
         prediction: Prediction = self.network(TreeBatch(tokens, parents))
         return prediction.outputs()
 
 
-def save_onnx(network: RankingNetwork, path: Path) -> None:
-    """The inputs are a `TreeBatch`'s tensors and the outputs a `Prediction`'s. The metadata holds the description."""
+class _OnGraph(nn.Module):
+    """The inputs are a `ClauseGraph`'s arrays, and the output is each node's weight or cost."""
+
+    def __init__(self, network: SymbolNetwork) -> None:
+        super().__init__()
+        self.network = network
+        self.inputs = GraphTensors.of(clause_graph(ClauseSet("cnf(a, plain, (f(X1)=c|~p(X1))).")))._asdict()
+        self.shapes = [{0: "nodes"}, {1: "edges"}, {0: "edges"}, {0: "edges"}]
+        self.outputs = ("values",)
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_type: Tensor, edge_weight: Tensor) -> Tensor:
+        values: Tensor = self.network(GraphTensors(x, edge_index, edge_type, edge_weight))
+        return values
+
+
+def save_onnx(network: RankingNetwork | SymbolNetwork, description: dict[str, Any], path: Path) -> None:
     if find_spec("onnxscript") is None:
         raise InputError("ONNX export needs the onnx extra: pip install '.[onnx]' in the checkout")
-    example = Forest.of([to_tree("x*sin(x)"), to_tree("x"), to_tree("1/x")]).batch(np.arange(3))
-    shape = {0: "trees", 1: "length"}
+    wrapped = _OnGraph(network) if isinstance(network, SymbolNetwork) else _OnTrees(network)
+    if "vocabulary" in description:
+        description = description | {"vocabulary": VOCABULARY}  # The graph takes today's token numbers.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():  # the exporter's notes on its own internals
         program = torch.onnx.export(
-            _OnTensors(network).eval(),
-            (example.tokens, example.parents),
-            input_names=["tokens", "parents"],
-            output_names=Prediction._fields[: 2 + network.spec.timed],
-            dynamic_shapes=(shape, shape),
+            wrapped.eval(),
+            tuple(wrapped.inputs.values()),
+            input_names=list(wrapped.inputs),
+            output_names=wrapped.outputs,
+            dynamic_shapes=tuple(wrapped.shapes),
             dynamo=True,
             verbose=False,
         )
@@ -50,6 +74,6 @@ def save_onnx(network: RankingNetwork, path: Path) -> None:
     # The exporter notes each node's Python stack, with paths from this machine.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()
-    program.model.metadata_props[DESCRIPTION] = json.dumps(describe(network.spec) | {"vocabulary": VOCABULARY})
+    program.model.metadata_props[DESCRIPTION] = json.dumps(description)
     with atomic_path(path) as scratch:
         scratch.write_bytes(program.model_proto.SerializeToString())

@@ -62,3 +62,16 @@ class ModelSpec:
             raise InputError("fixed_order is not an ordering of the methods")
         if not 0 < self.threshold < 1:
             raise InputError(f"threshold is {self.threshold}, not between 0 and 1")
+
+
+@dataclass(frozen=True)
+class SymbolSpec:
+    """The description of a model that advises a prover."""
+
+    architecture: Architecture
+    advice: Literal["weights", "precedence"]
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.advice not in ("weights", "precedence"):
+            raise InputError(f"advice is {self.advice!r}, not weights or precedence")

@@ -15,19 +15,21 @@ import torch
 from torch import Tensor
 
 from lit_symrank.errors import InputError
-from lit_symrank.files import atomic_path
+from lit_symrank.files import DESCRIPTION, atomic_path
 from lit_symrank.nn.network import RankingNetwork
-from lit_symrank.nn.spec import Architecture, ModelSpec
+from lit_symrank.nn.spec import Architecture, ModelSpec, SymbolSpec
+from lit_symrank.nn.symbols import SymbolNetwork
 
-FORMAT = 1
-DESCRIPTION = "lit_symrank"
+# Each format only adds to the one before, with defaults that keep its meaning.
+FORMAT = 2
 _PREFIX = "network."
 _ZIP_MAGIC = b"PK\x03\x04"
 
 Checkpoint = dict[str, Any]
+Network = RankingNetwork | SymbolNetwork
 
 
-def describe(spec: ModelSpec) -> dict[str, Any]:
+def describe(spec: ModelSpec | SymbolSpec) -> dict[str, Any]:
     return {"format": FORMAT, **asdict(spec)}
 
 
@@ -40,8 +42,8 @@ def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
         version = checkpoint[DESCRIPTION]["format"]
     except Exception as error:  # a damaged or foreign file can fail in any way, and torch's advice is to trust it
         raise InputError(f"{path}: not a lit_symrank checkpoint or export, or a damaged one") from error
-    if version != FORMAT:
-        raise InputError(f"{path}: has format {version!r}, and this release reads format {FORMAT}; upgrade lit-symrank")
+    if version not in range(1, FORMAT + 1):
+        raise InputError(f"{path}: has format {version!r}, and this release reads up to {FORMAT}; upgrade lit-symrank")
     return dict(checkpoint)
 
 
@@ -51,15 +53,19 @@ def _read_export(path: str | os.PathLike[str]) -> Checkpoint:
         return {DESCRIPTION: json.loads(file.metadata()[DESCRIPTION]), "state_dict": weights}
 
 
-def restore_network(checkpoint: Checkpoint, name: object, dropout: float = 0.0) -> RankingNetwork:
+def restore_network(checkpoint: Checkpoint, name: object, dropout: float = 0.0) -> Network:
     """The trained network in a checkpoint, which errors call `name`."""
     try:
         fields = {key: value for key, value in checkpoint[DESCRIPTION].items() if key != "format"}
-        spec = ModelSpec(Architecture(**fields.pop("architecture")), **fields)
+        architecture = Architecture(**fields.pop("architecture"))
         weights = {key.removeprefix(_PREFIX): value for key, value in checkpoint["state_dict"].items()}
-        _check_size(spec.architecture, weights)
+        _check_size(architecture, weights)
         with torch.random.fork_rng(devices=[]):  # loading a model leaves the caller's random numbers alone
-            network = RankingNetwork(spec, dropout)
+            network = (
+                SymbolNetwork(SymbolSpec(architecture, **fields), dropout)
+                if "advice" in fields
+                else RankingNetwork(ModelSpec(architecture, **fields), dropout)
+            )
         network.load_state_dict(weights)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
@@ -70,15 +76,26 @@ def restore_network(checkpoint: Checkpoint, name: object, dropout: float = 0.0) 
 
 def _check_size(architecture: Architecture, weights: Mapping[str, Tensor]) -> None:
     """A small file must not make us allocate a huge network before the mismatch is noticed."""
-    if sum(weight.numel() for weight in weights.values()) < architecture.hidden_channels**2:
+    least = 0 if architecture.encoder == "linear" else architecture.hidden_channels**2
+    if sum(weight.numel() for weight in weights.values()) < least:
         raise InputError("damaged: it holds too few weights for its description")
 
 
-def load_network(path: str | os.PathLike[str]) -> RankingNetwork:
+def load_network(path: str | os.PathLike[str]) -> Network:
     return restore_network(read_checkpoint(path), path).eval()
 
 
-def save_export(network: RankingNetwork, path: Path) -> None:
+def export_network(network: Network, path: Path) -> None:
+    """One small safetensors file or, if the name ends in `.onnx`, an ONNX model."""
+    if path.suffix.lower() == ".onnx":
+        from lit_symrank.nn.onnx_export import save_onnx
+
+        save_onnx(network, describe(network.spec), path)
+    else:
+        save_export(network, path)
+
+
+def save_export(network: Network, path: Path) -> None:
     weights = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
     with atomic_path(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(weights, {DESCRIPTION: json.dumps(describe(network.spec))}))

@@ -7,3 +7,4 @@ CORPUS = _FOLDER / "corpus"
 METHOD_RANKER = _FOLDER / "methods.safetensors"
 PORTABLE_METHOD_RANKER = _FOLDER / "methods.onnx"
 PORTABLE_RULE_RANKER = _FOLDER / "rules.onnx"
+PORTABLE_ADVISORS = {"weights": _FOLDER / "weights.onnx", "precedence": _FOLDER / "precedence.onnx"}

@@ -33,7 +33,7 @@ def defaults_from(checkpoint: Checkpoint, name: str, *, fine_tuning: bool, resum
     """The options that the file records, for the command line to override."""
     defaults = {f"model.{key}": value for key, value in stored_options(checkpoint, name).items()}
     if fine_tuning:
-        return {key: defaults[key] for key in (*_ARCHITECTURE, "model.threshold")}
+        return {key: defaults[key] for key in (*_ARCHITECTURE, "model.threshold") if key in defaults}
     data, run = (checkpoint.get(key, {}) for key in ("datamodule_hyper_parameters", "run_options"))
     defaults |= {f"data.{key}": data[key] for key in _DATA_OPTIONS if key in data}
     if resuming:

@@ -21,7 +21,9 @@ from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from lit_symrank import callbacks
 from lit_symrank.callbacks.checkpoints import BEST, SafeCheckpointIO
-from lit_symrank.datamodules import IntegrandDataModule
+from lit_symrank.corpus.proof_runs import find_runs
+from lit_symrank.datamodules import IntegrandDataModule, ProblemDataModule
+from lit_symrank.datamodules.base import RankingDataModule
 from lit_symrank.errors import InputError
 from lit_symrank.nn.storage import Checkpoint, read_checkpoint
 from lit_symrank.training import summary
@@ -47,7 +49,7 @@ def run(arguments: Sequence[str]) -> None:
     try:
         RankerCLI(
             RankerModule,
-            IntegrandDataModule,
+            RankingDataModule,
             args=list(arguments),
             seed_everything_default=0,
             trainer_defaults=_TRAINER_DEFAULTS,
@@ -72,6 +74,7 @@ class _SaveConfig(SaveConfigCallback):
 
 class RankerCLI(LightningCLI):
     model: RankerModule
+    datamodule: RankingDataModule[Any]
     checkpoint: Checkpoint | None = None
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
@@ -141,6 +144,8 @@ class RankerCLI(LightningCLI):
         return loggers
 
     def after_instantiate_classes(self) -> None:
+        data_class = ProblemDataModule if find_runs(self.datamodule.path) else IntegrandDataModule
+        self.datamodule = data_class(**self.options.data)
         if self.checkpoint is not None:
             self.model.restore(self.checkpoint, self.options.ckpt_path)
 
@@ -181,7 +186,7 @@ class RankerCLI(LightningCLI):
 
     def _report(self, metrics: Mapping[str, float], checkpoint: Path | None = None) -> None:
         if self.trainer.is_global_zero:
-            summary.report(metrics, self.folder, checkpoint, as_json=self.options.json)
+            summary.report(metrics, self.model.task, self.folder, checkpoint, as_json=self.options.json)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The LightningModule: it wraps a `RankingNetwork` with a loss, metrics and an optimiser."""
+"""The LightningModule: the one training loop. What is ranked, and so the network and loss, follows from the data."""
 
 import os
 from dataclasses import asdict, fields, replace
@@ -7,32 +7,31 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
-from lit_symrank.datamodules import IntegrandDataModule
-from lit_symrank.datamodules.batches import Batch, BatchDataset, run_seed
+from lit_symrank.datamodules import ProblemDataModule
+from lit_symrank.datamodules.base import RankingDataModule
+from lit_symrank.datamodules.batches import Batch, run_seed
 from lit_symrank.errors import InputError
+from lit_symrank.files import DESCRIPTION
 from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn import storage
-from lit_symrank.nn.losses import framing_loss, timing_loss
 from lit_symrank.nn.network import Prediction, RankingNetwork
-from lit_symrank.nn.spec import Architecture, Framing, ModelSpec
-from lit_symrank.training.fixed_order import best_fixed_order
-from lit_symrank.training.metrics import MEASURES, POLICIES, ExactMean, measure
+from lit_symrank.nn.spec import Architecture, Framing, ModelSpec, SymbolSpec
+from lit_symrank.training.metrics import ExactMean
+from lit_symrank.training.tasks import IntegrandTask, ProverTask, Task, task_for
 
 _WARM_UP = 0.05
-_FIXED_ORDER_ROWS = 100_000
-_METRIC_NAMES = ["loss", *(prefix + name for prefix in POLICIES.values() for name in MEASURES)]
 
 
 class RankerModule(LightningModule):
-    """Learns in which order to try the methods on an integrand.
+    """Learns in which order to try the methods on an integrand, or what a prover should make of each symbol.
 
     Args:
-        encoder: lstm, tree_lstm, transformer, tree_transformer, gnn, or a name you registered.
+        encoder: tree_lstm, the default; lstm, transformer, tree_transformer, gnn, or a name you registered. For a
+            prover's runs: gnn, the default, or linear.
         framing: What is learned: which methods are best, or which work and then their sizes or their order.
         hidden_channels: The encoder's width.
         num_layers: The encoder's depth. The TreeLSTM has one layer.
@@ -48,11 +47,12 @@ class RankerModule(LightningModule):
         compile: Run the network through `torch.compile`.
     """
 
-    network: RankingNetwork
+    network: storage.Network
+    task: Task
 
     def __init__(
         self,
-        encoder: str = "tree_lstm",
+        encoder: str | None = None,
         framing: Framing = "ranking",
         hidden_channels: int = 96,
         num_layers: int = 3,
@@ -74,7 +74,6 @@ class RankerModule(LightningModule):
             raise InputError("freeze_encoder needs a trained encoder: give init_from")
         init_from = None if init_from is None else os.fspath(init_from)  # hyperparameters are plain data
         self.save_hyperparameters()
-        self.means = ExactMean(len(_METRIC_NAMES))
         # Set by `TimeBudget`, so that the learning rate reaches zero as the time runs out.
         self.budget_spent = 0.0
 
@@ -87,67 +86,55 @@ class RankerModule(LightningModule):
         return module
 
     @property
-    def spec(self) -> ModelSpec:
+    def spec(self) -> ModelSpec | SymbolSpec:
         if not hasattr(self, "network"):
             raise InputError("this model has no trained weights: fit it, or give a checkpoint")
         return self.network.spec
 
     def restore(self, checkpoint: storage.Checkpoint, name: object = "the checkpoint") -> None:
         network = storage.restore_network(checkpoint, name, self.hparams["dropout"])
-        network.spec = replace(network.spec, threshold=self.hparams["threshold"])
+        if isinstance(network, RankingNetwork):
+            network.spec = replace(network.spec, threshold=self.hparams["threshold"])
         self._adopt(network)
 
-    def _adopt(self, network: RankingNetwork) -> None:
-        self.network = network
-        self.save_hyperparameters({**self.hparams, **asdict(self.spec.architecture), "methods": self.spec.methods})
+    def _adopt(self, network: storage.Network) -> None:
+        self.network, self.task = network, task_for(network)
+        self.save_hyperparameters({**self.hparams, **_settled_options(network.spec)})
         network.encoder.requires_grad_(not self.hparams["freeze_encoder"])
         network.encoder.train(not self.hparams["freeze_encoder"])
-        fixed_order = [self.spec.methods.index(method) for method in self.spec.fixed_order]
-        self.register_buffer("fixed_order", torch.tensor(fixed_order), persistent=False)
+        self._metric_names = [
+            "loss",
+            *(each + name for each in self.task.policies.values() for name in self.task.measures),
+        ]
+        self.means = ExactMean(len(self._metric_names))
         if self.hparams["compile"]:
             network.compile(dynamic=True)
 
     def setup(self, stage: str) -> None:
         if stage == "fit" and not hasattr(self, "network"):
             self._adopt(self._new_network(self._data))
+        if hasattr(self, "task") and self._data is not None and not isinstance(self._data, self.task.data_class):
+            raise InputError(f"{self._data.path}: one of this data and the model is for `prove`, and the other is not")
 
-    def _new_network(self, data: IntegrandDataModule) -> RankingNetwork:
-        options, rows = self.hparams, data.splits.train
-        methods = options["methods"] or data.corpus.methods
-        dataset = BatchDataset(data.corpus, methods)
-        if not dataset.present.all():
-            raise InputError(f"{data.path}: has no method {', '.join(np.array(methods)[~dataset.present])}")
-        order = best_fixed_order(dataset.outcomes(rows[:: len(rows) // _FIXED_ORDER_ROWS + 1]))
+    def _new_network(self, data: RankingDataModule[Any]) -> storage.Network:
+        options = self.hparams
+        task: Any = ProverTask if isinstance(data, ProblemDataModule) else IntegrandTask
         recipe = {name: options[name] for name in ("dropout", "learning_rate", "weight_decay", "freeze_encoder")}
         recipe |= {"batch_size": data.batch_size, "max_epochs": self.trainer.max_epochs}
-        spec = ModelSpec(
-            Architecture(**{field.name: options[field.name] for field in fields(Architecture)}),
-            methods,
-            options["threshold"],
-            fixed_order=[methods[number] for number in order],
-            trained_tokens=data.corpus.forest.distinct_tokens(dataset.trees(rows)[0]),
-            timed=data.corpus.times is not None,
-            provenance=data.provenance
-            | {"seed": run_seed(), "recipe": recipe}
-            | {package: version(package) for package in ("lit-symrank", "torch")},
-        )
-        if options["init_from"] is None:
-            return RankingNetwork(spec, options["dropout"])
-        source = storage.load_network(options["init_from"])
-        newly_trained = [] if options["freeze_encoder"] else spec.trained_tokens
-        spec = replace(
-            spec,
-            architecture=replace(source.spec.architecture, framing=options["framing"]),
-            vocabulary=source.spec.vocabulary,
-            trained_tokens=sorted({*source.spec.trained_tokens, *newly_trained}),
-            provenance=spec.provenance | {"fine_tuned_from": source.spec.provenance},
-        )
-        network = RankingNetwork(spec, options["dropout"])
-        network.inherit(source)
+        provenance = data.provenance | {"seed": run_seed(), "recipe": recipe}
+        provenance |= {package: version(package) for package in ("lit-symrank", "torch")}
+        shape, source = {**options, "encoder": options["encoder"] or task.usual_encoder}, None
+        if options["init_from"] is not None:
+            if not isinstance(source := storage.load_network(options["init_from"]), task.network_class):
+                raise InputError(f"{options['init_from']}: one of it and the data is for `prove`, and the other is not")
+            shape = asdict(source.spec.architecture) | {"framing": options["framing"]}
+            provenance["fine_tuned_from"] = source.spec.provenance
+        architecture = Architecture(**{field.name: shape[field.name] for field in fields(Architecture)})
+        network: storage.Network = task.new_network(architecture, data, options, provenance, source)
         return network
 
     def on_save_checkpoint(self, checkpoint: storage.Checkpoint) -> None:
-        description = checkpoint[storage.DESCRIPTION] = storage.describe(self.spec)
+        description = checkpoint[DESCRIPTION] = storage.describe(self.spec)
         description["provenance"]["steps"] = self.global_step
 
     def on_load_checkpoint(self, checkpoint: storage.Checkpoint) -> None:
@@ -187,20 +174,8 @@ class RankerModule(LightningModule):
         prediction: Prediction = self.network(trees)
         return prediction
 
-    def _predict(self, batch: Batch) -> Prediction:
-        prediction: Prediction = self(batch.trees)
-        if batch.tree_of is None:
-            return prediction
-        return Prediction(*(output.gather(0, batch.tree_of) for output in prediction.outputs()))
-
-    def _losses(self, prediction: Prediction, batch: Batch) -> Tensor:
-        losses = framing_loss(self.spec.architecture.framing, prediction, batch.outcomes)
-        if prediction.log_seconds is None or batch.times is None:
-            return losses
-        return losses + timing_loss(prediction.log_seconds, batch.times)
-
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        loss = self._losses(self._predict(batch), batch).sum()
+    def training_step(self, batch: Any, batch_idx: int) -> Tensor:
+        loss = self.task.losses(batch).sum()
         self._epoch_loss += loss.detach()
         # Not the mean, so that a row weighs the same in a short batch and on any number of processes.
         return loss * (self.trainer.world_size / self._data.batch_size)
@@ -214,25 +189,22 @@ class RankerModule(LightningModule):
             self._fill_unseen_tokens()
 
     def _fill_unseen_tokens(self) -> None:
-        if not self.hparams["freeze_encoder"]:
-            self.network.encoder.embedding.fill_unseen(set(self.spec.trained_tokens))
+        if isinstance(self.network, RankingNetwork) and not self.hparams["freeze_encoder"]:
+            self.network.encoder.embedding.fill_unseen(set(self.network.spec.trained_tokens))
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        """Returns `[rows, POLICIES, methods]`, each policy's order."""
-        prediction = self._predict(batch)
-        fixed_order = self.get_buffer("fixed_order").expand_as(prediction.scores)
-        orders = [self.network.order(prediction), self.network.order(prediction, stage_one=False), fixed_order]
-        loss = self._losses(prediction, batch)
-        values = torch.cat([loss[:, None], *(measure(order, batch.outcomes) for order in orders)], dim=1)
-        self.means.update(values, batch.outcomes.answered.any(1))
-        return torch.stack(orders, dim=1)
+    def validation_step(self, batch: Any, batch_idx: int) -> Tensor | None:
+        """Returns `Evaluation.orders`."""
+        values, counted, orders = self.task.evaluate(batch)
+        self.means.update(values, counted)
+        return orders
 
-    def test_step(self, batch: Batch, batch_idx: int) -> Tensor:
+    def test_step(self, batch: Any, batch_idx: int) -> Tensor | None:
         return self.validation_step(batch, batch_idx)
 
     def predict_step(self, batch: Batch, batch_idx: int) -> Tensor:
         """Returns `[rows, methods]`, the order to try."""
-        return self.network.order(self._predict(batch))
+        assert isinstance(self.task, IntegrandTask)
+        return self.task.network.order(self.task.predict(batch))
 
     def on_validation_epoch_end(self) -> None:
         self._log_means("val")
@@ -241,14 +213,14 @@ class RankerModule(LightningModule):
         self._log_means("test")
 
     def _log_means(self, part: str) -> None:
-        for name, mean in zip(_METRIC_NAMES, self.means.compute().tolist(), strict=True):
+        for name, mean in zip(self._metric_names, self.means.compute().tolist(), strict=True):
             # Already the same on every process, so `max` changes nothing; it only tells Lightning that it is.
-            self.log(f"{part}/{name}", mean, prog_bar=name == "exact_match", sync_dist=True, reduce_fx="max")
+            self.log(f"{part}/{name}", mean, prog_bar=name == self.task.measures[0], sync_dist=True, reduce_fx="max")
         self.means.reset()
 
     @property
-    def _data(self) -> IntegrandDataModule:
-        data: IntegrandDataModule = self.trainer.datamodule  # type: ignore[attr-defined]
+    def _data(self) -> RankingDataModule[Any]:
+        data: RankingDataModule[Any] = self.trainer.datamodule  # type: ignore[attr-defined]
         return data
 
 
@@ -257,4 +229,11 @@ def stored_options(checkpoint: storage.Checkpoint, name: object) -> dict[str, An
     spec = storage.restore_network(checkpoint, name).spec
     known = signature(RankerModule.__init__).parameters.keys() - {"self", "compile"}
     options = {key: value for key, value in checkpoint.get("hyper_parameters", {}).items() if key in known}
-    return options | asdict(spec.architecture) | {"methods": spec.methods, "threshold": spec.threshold}
+    return options | _settled_options(spec)
+
+
+def _settled_options(spec: ModelSpec | SymbolSpec) -> dict[str, Any]:
+    choices = (
+        {"methods": spec.methods, "threshold": spec.threshold} if isinstance(spec, ModelSpec) else {"methods": None}
+    )
+    return asdict(spec.architecture) | choices

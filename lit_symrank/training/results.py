@@ -13,9 +13,8 @@ import torch
 from torch import Tensor
 
 from lit_symrank.errors import InputError
-from lit_symrank.files import atomic_path
+from lit_symrank.files import DESCRIPTION, atomic_path
 from lit_symrank.nn.losses import Outcomes
-from lit_symrank.nn.storage import DESCRIPTION
 from lit_symrank.training.metrics import POLICIES, first_answer, measure
 
 MISTAKE_COLUMNS = ("integrand", "source", "chosen", "chosen cost", "best", "best cost")

@@ -7,15 +7,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lit_symrank.files import atomic_path
-from lit_symrank.training.metrics import MEASURES, POLICIES
+from lit_symrank.training.tasks import Task
 
 METRICS_FILE = "metrics.json"
 
-_HEADINGS = ("exact", "within 5%", "within 10%", "attempts", "NDCG")
-_FORMATS = (".1%", ".1%", ".1%", ".3f", ".3f")
+_COLUMNS = {
+    "exact_match": ("exact", ".1%"),
+    "within_5": ("within 5%", ".1%"),
+    "within_10": ("within 10%", ".1%"),
+    "attempts": ("attempts", ".3f"),
+    "ndcg": ("NDCG", ".3f"),
+    "pair_accuracy": ("pairs right", ".1%"),
+}
 
 
-def report(metrics: Mapping[str, float], folder: Path, checkpoint: Path | None, *, as_json: bool) -> None:
+def report(metrics: Mapping[str, float], task: Task, folder: Path, checkpoint: Path | None, *, as_json: bool) -> None:
     """Print the metrics beside the baseline's, and keep them in the run's folder, which marks it as finished."""
     with atomic_path(folder / METRICS_FILE) as scratch:
         scratch.write_text(json.dumps(metrics, indent=1))
@@ -26,10 +32,9 @@ def report(metrics: Mapping[str, float], folder: Path, checkpoint: Path | None, 
     for part, title in (("val", "validation"), ("test", "test")):
         if f"{part}/loss" not in metrics:
             continue
-        print(f"{title:20}", *(f"{heading:>11}" for heading in _HEADINGS))
-        for policy, prefix in POLICIES.items():
-            values = (metrics[f"{part}/{prefix}{name}"] for name in MEASURES)
-            print(f"  {policy:18}", *(f"{value:11{form}}" for value, form in zip(values, _FORMATS, strict=True)))
+        print(f"{title:20}", *(f"{_COLUMNS[name][0]:>11}" for name in task.measures))
+        for policy, prefix in task.policies.items():
+            print(f"  {policy:18}", *(f"{metrics[f'{part}/{prefix}{n}']:11{_COLUMNS[n][1]}}" for n in task.measures))
     for name, path in paths.items():
         print(f"{name}: {path}")
 

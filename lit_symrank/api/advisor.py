@@ -1,0 +1,46 @@
+"""Asks a model about a problem's symbols. Only a model that is not ONNX costs the import of torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from lit_symrank.errors import InputError
+from lit_symrank.portable import open_onnx
+from lit_symrank.prover.clauses import ClauseSet
+from lit_symrank.prover.graph import ClauseGraph, Floats, clause_graph
+
+
+@dataclass(frozen=True)
+class Advisor:
+    """A model of symbol weights or of precedences. It is read once in each process."""
+
+    path: Path
+
+    @property
+    def advice(self) -> str:
+        """`weights` or `precedence`."""
+        return self._model[0]
+
+    def __call__(self, problem: ClauseSet) -> Floats:
+        """Each symbol's weight or cost."""
+        return self._model[1](clause_graph(problem))[: len(problem.names)]
+
+    @property
+    def _model(self) -> tuple[str, Callable[[ClauseGraph], Floats]]:
+        return _load(self.path, self.path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, changed: int) -> tuple[str, Callable[[ClauseGraph], Floats]]:
+    if path.suffix.lower() == ".onnx":
+        session, description = open_onnx(path)
+        if "advice" in description:
+            return description["advice"], lambda graph: session.run(None, graph._asdict())[0]
+    else:
+        from lit_symrank.nn.storage import load_network
+        from lit_symrank.nn.symbols import SymbolNetwork
+
+        if isinstance(network := load_network(path), SymbolNetwork):
+            return network.spec.advice, network.values
+    raise InputError(f"{path}: ranks integration methods or rules, not a prover's symbols")

@@ -1,0 +1,128 @@
+"""Proves TPTP problems with E, under learned advice."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from lit_symrank import shipped
+from lit_symrank.api.advisor import Advisor
+from lit_symrank.errors import InputError
+from lit_symrank.prover import eprover
+from lit_symrank.prover.clauses import ClauseSet
+from lit_symrank.prover.problems import Problem, read_problem
+from lit_symrank.prover.strategy import LiteralComparison, Strategy, cheapest_precedence, conjecture_weights
+
+MAX_ADVISED_CHARACTERS = 2_000_000
+"""On more clauses than this, a model would cost more time than it saves."""
+
+_NUMERAL = re.compile(r"[-+]?\d")
+_PLAIN = {"weights": ("uniform", "conjecture"), "precedence": ("invfreq",)}
+
+
+class ProofResult(NamedTuple):
+    """
+    Attributes:
+        status: In the SZS ontology: Theorem, Unsatisfiable, CounterSatisfiable, ResourceOut and so on.
+        processed: How many clauses E processed, if it could say.
+        options: What E was run with, limits of time and memory apart.
+        proof: In TPTP syntax, if one was asked for and found.
+    """
+
+    problem: str
+    status: str
+    processed: int | None
+    seconds: float
+    options: list[str]
+    proof: str | None = None
+
+    @property
+    def proved(self) -> bool:
+        return self.status in eprover.PROVED
+
+
+@dataclass(frozen=True)
+class Prover:
+    """E with one set of options, which `prove` documents. Several threads may call it at once."""
+
+    timeout: float = 10.0
+    clause_limit: int | None = None
+    weights: str | os.PathLike[str] = "learned"
+    precedence: str | os.PathLike[str] = "invfreq"
+    literal_comparison: LiteralComparison = "Normal"
+    proof: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout < 1e6:
+            raise InputError(f"timeout is {self.timeout}, not a positive number of seconds")
+        if not (self.clause_limit is None or (isinstance(self.clause_limit, int) and 0 < self.clause_limit < 2**63)):
+            raise InputError(f"clause_limit is {self.clause_limit}, not a whole number above 0")
+        if self.literal_comparison not in get_args(LiteralComparison):
+            raise InputError(f"literal_comparison is not one of {', '.join(get_args(LiteralComparison))}")
+        eprover.executable()
+        for advice in _PLAIN:
+            if (advisor := self._advisor(advice)) and advisor.advice != advice:
+                raise InputError(f"{advisor.path}: is a model of {advisor.advice}, not of {advice}")
+
+    def options(self, problem: Problem) -> list[str]:
+        """E's options for this problem."""
+        return self._advised(problem)[1]
+
+    def __call__(self, problem: Problem) -> ProofResult:
+        began = time.perf_counter()
+        clauses, options = self._advised(problem)
+        found = eprover.search(problem, options, self.timeout)
+        status = found.status
+        # TPTP's numerals are distinct, and E was told to forget that. Its proofs still hold; its models may not.
+        if status in eprover.REFUTED and (clauses is None or sum(bool(_NUMERAL.match(n)) for n in clauses.names) > 1):
+            status = "GaveUp"
+        proof = found.proof if status in eprover.PROVED else None
+        return ProofResult(problem.name, status, found.processed, time.perf_counter() - began, options, proof)
+
+    def _advised(self, problem: Problem) -> tuple[ClauseSet | None, list[str]]:
+        strategy = Strategy(literal_comparison=self.literal_comparison, clause_limit=self.clause_limit)
+        text = eprover.clausify(problem, self.timeout)
+        clauses = None if text is None or len(text) > MAX_ADVISED_CHARACTERS else ClauseSet(text)
+        if clauses is not None:
+            if advisor := self._advisor("weights"):
+                strategy = strategy._replace(weights=advisor(clauses))
+            elif self.weights == "conjecture":
+                strategy = strategy._replace(weights=conjecture_weights(clauses))
+            if advisor := self._advisor("precedence"):
+                strategy = strategy._replace(precedence=cheapest_precedence(clauses, advisor(clauses)))
+        options = [*eprover.reading_options(problem), *strategy.options(clauses or ClauseSet(""))]
+        return clauses, [*options, *(["--proof-object"] if self.proof else [])]
+
+    def _advisor(self, advice: str) -> Advisor | None:
+        choice = getattr(self, advice)
+        if choice in _PLAIN[advice]:
+            return None
+        if choice == "learned":
+            return Advisor(shipped.PORTABLE_ADVISORS[advice])
+        if not Path(choice).is_file():
+            raise InputError(f"{advice} is {str(choice)!r}: not learned, {', '.join(_PLAIN[advice])} or a model file")
+        return Advisor(Path(choice))
+
+
+def prove(
+    problem: str | os.PathLike[str],
+    timeout: float = 10.0,
+    clause_limit: int | None = None,
+    weights: str | os.PathLike[str] = "learned",
+    precedence: str | os.PathLike[str] = "invfreq",
+    literal_comparison: LiteralComparison = "Normal",
+    proof: bool = False,
+) -> ProofResult:
+    """Run E on a TPTP file.
+
+    Args:
+        timeout: CPU seconds for the search, rounded up to a whole number.
+        clause_limit: The most clauses to process. Unlike a timeout, it gives the same result on every machine.
+        weights: Of the symbols, for choosing the next clause: learned, conjecture, uniform, or a model file.
+        precedence: Of the symbols, for ordering terms: invfreq, learned, or a model file.
+        literal_comparison: E's option of that name.
+        proof: Whether to keep the proof.
+    """
+    return Prover(timeout, clause_limit, weights, precedence, literal_comparison, proof)(read_problem(Path(problem)))

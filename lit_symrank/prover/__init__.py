@@ -1,0 +1,1 @@
+"""TPTP problems, their clauses as a graph, and the E prover."""
