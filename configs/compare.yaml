@@ -5,6 +5,7 @@ model:
   num_heads: 4
   feedforward_channels: 96
   dropout: 0.1
+  top_weight: 0
 data:
   batch_size: 64
 trainer:

@@ -9,6 +9,7 @@ model:
   # One mask covers all nodes of a tree, so it takes less than the usual 0.1.
   dropout: 0.03
   learning_rate: 0.01
+  top_weight: 0
 data:
   batch_size: 256
   length_blur: 0.15

@@ -7,6 +7,7 @@ model:
   threshold: 0.15
   learning_rate: 0.01
   weight_decay: 0.2
+  top_weight: 0
 data:
   objective: time
   batch_size: 64

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import lit_symrank
 from lit_symrank.corpus.discovery import DataFile
 from lit_symrank.corpus.rows import LabelledRows, Objective, Row
 from lit_symrank.errors import ExpressionError
+from lit_symrank.expr.measures import MEASURES, measured_tree
 from lit_symrank.expr.tree import marked_tree, to_tree
 from lit_symrank.files import atomic_path
 from lit_symrank.graphs import Forest, Indices
@@ -33,6 +35,7 @@ _SCHEMA = pa.schema(
         "file": pa.string(),
         "row": pa.int64(),
         "integrand": pa.large_string(),
+        "variable": pa.string(),
         "source": pa.string(),
         "split": pa.string(),
         "error": pa.string(),
@@ -62,6 +65,7 @@ class Corpus:
         tree_of: The tree that each method is scored on, if that is not always the row's own.
     """
 
+    cache_file: Path
     digest: str
     methods: list[str]
     table: pa.Table
@@ -79,11 +83,7 @@ def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path
     code = digest_of([Path(__file__), *sorted(package.glob("expr/*.py")), *sorted(package.glob("corpus/*.py"))])
     key = hashlib.sha256(repr((digest, code, objective, [file.name for file in files])).encode()).hexdigest()
     path = cache_dir / f"{key[:32]}.arrow"
-    if not path.exists():
-        cache_dir.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                _build(files, objective, path)
+    _ensure(path, partial(_build, files, objective))
     table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
     methods = json.loads(table.schema.metadata[b"methods"])
     columns = {field.name: table[field.name].combine_chunks() for field in _SCHEMA if pa.types.is_nested(field.type)}
@@ -99,7 +99,34 @@ def open_corpus(files: Sequence[DataFile], objective: Objective, cache_dir: Path
         parents = pa.concat_arrays([parents, columns["marked_parents"].values])
     forest = Forest(tokens.values.to_numpy(), parents.values.to_numpy(), tokens.offsets.to_numpy())
     times = (matrix("seconds"), matrix("finished")) if len(columns["seconds"].values) else None
-    return Corpus(digest, methods, table, forest, matrix("costs"), matrix("solved"), times, tree_of)
+    return Corpus(path, digest, methods, table, forest, matrix("costs"), matrix("solved"), times, tree_of)
+
+
+def with_measures(corpus: Corpus) -> Corpus:
+    """The corpus for a model that uses algebra, which takes ten times as long to work out as the trees."""
+    path = corpus.cache_file.with_suffix(".npy")
+    _ensure(path, partial(_measure, corpus.table))
+    return replace(corpus, forest=corpus.forest._replace(measures=np.load(path, mmap_mode="r")))
+
+
+def _ensure(path: Path, build: Callable[[Path], None]) -> None:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                with atomic_path(path) as scratch:
+                    build(scratch)
+
+
+def _measure(table: pa.Table, path: Path) -> None:
+    measures = np.zeros((len(table), MEASURES), np.float32)
+    batches = table.select(["integrand", "variable", "parsed"]).to_batches(_CHUNK_ROWS)
+    rows = (row for batch in batches for row in batch.to_pylist())
+    for number, row in enumerate(tqdm(rows, desc="Algebra", total=len(table), unit=" rows")):
+        if row["parsed"]:
+            measures[number] = measured_tree(row["integrand"], row["variable"]).measures
+    with path.open("wb") as file:
+        np.save(file, measures)
 
 
 def digest_of(paths: Iterable[Path]) -> str:
@@ -120,8 +147,7 @@ def _build(files: Sequence[DataFile], objective: Objective, path: Path) -> None:
     unused += [] if any(labelled.marked for labelled in contents) else ["marks"]
     schema = _SCHEMA.with_metadata({"methods": json.dumps(list(spellings.values()))})
     with (
-        atomic_path(path) as scratch,
-        pa.ipc.new_file(str(scratch), schema) as writer,
+        pa.ipc.new_file(str(path), schema) as writer,
         tqdm(desc="Encoding", unit=" rows") as progress,
     ):
         for file, labelled in zip(files, contents, strict=True):
@@ -167,6 +193,7 @@ def _encode(file: DataFile, rows: list[Row], columns: list[int], methods: int) -
         "file": [file.name] * len(rows),
         "row": [row.number for row in rows],
         "integrand": [row.integrand for row in rows],
+        "variable": [row.variable for row in rows],
         "source": [row.source or file.source for row in rows],
         "split": [row.split or file.split for row in rows],
         "error": errors,

@@ -12,7 +12,7 @@ from lit_symrank.corpus.discovery import find_files
 from lit_symrank.corpus.tables import write_csv
 from lit_symrank.datamodules.base import RankingDataModule
 from lit_symrank.datamodules.batches import Batch, BatchDataset
-from lit_symrank.datamodules.cache import Corpus, open_corpus
+from lit_symrank.datamodules.cache import Corpus, open_corpus, with_measures
 from lit_symrank.datamodules.splits import Splits, split_rows
 from lit_symrank.errors import InputError
 from lit_symrank.graphs import Indices
@@ -52,7 +52,8 @@ class IntegrandDataModule(RankingDataModule[Batch]):
         return super().provenance | {"objective": self.objective}
 
     def dataset(self, *, training: bool) -> BatchDataset:
-        return BatchDataset(self.corpus, self._spec.methods)
+        corpus = with_measures(self.corpus) if self._spec.architecture.algebra else self.corpus
+        return BatchDataset(corpus, self._spec.methods)
 
     def setup(self, stage: str) -> None:
         if stage != "predict" and not self.corpus.methods:

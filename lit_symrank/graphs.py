@@ -29,11 +29,13 @@ class TreeBatch(NamedTuple):
         tokens: `[trees, length]` ids in `VOCABULARY`. Column 0 is `[CLS]`, the root.
         parents: `[trees, length]` column of each node's parent. Roots and padding are their own parents.
         host_parents: `parents` in host memory, so that planning a traversal never waits for the device.
+        measures: `[trees, MEASURES]`, for a model that uses `expr.measures`.
     """
 
     tokens: Tensor
     parents: Tensor
     host_parents: Indices | None = None
+    measures: Tensor | None = None
 
     @property
     def mask(self) -> Tensor:
@@ -47,7 +49,8 @@ class TreeBatch(NamedTuple):
 
     def to(self, device: torch.device, non_blocking: bool = False) -> "TreeBatch":
         tokens, parents = (tensor.to(device, non_blocking=non_blocking) for tensor in (self.tokens, self.parents))
-        return TreeBatch(tokens, parents, self.host_parents)
+        measures = None if self.measures is None else self.measures.to(device, non_blocking=non_blocking)
+        return TreeBatch(tokens, parents, self.host_parents, measures)
 
     def to_graph(self) -> "Data":
         """The batch as one PyG graph, with an edge from each node to its parent and `sides` as edge types.
@@ -74,13 +77,16 @@ class Forest(NamedTuple):
     tokens: NDArray[np.int16]
     parents: NDArray[np.int16]
     starts: Indices
+    measures: NDArray[np.float32] | None = None
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> "Forest":
+        measures = [tree.measures for tree in trees if hasattr(tree, "measures")]
         return cls(
             np.fromiter((TOKEN_IDS[token] for tree in trees for token in tree.tokens), np.int16),
             np.fromiter(chain.from_iterable(tree.parents for tree in trees), np.int16),
             np.cumsum([0, *(len(tree.tokens) for tree in trees)]),
+            np.stack(measures) if measures else None,
         )
 
     @property
@@ -105,7 +111,8 @@ class Forest(NamedTuple):
         nodes = np.where(real, starts + columns, 0)
         tokens = np.where(real, self.tokens[nodes], PAD_ID).astype(np.int64)
         parents = np.where(real, self.parents[nodes], columns)
-        return TreeBatch(torch.from_numpy(tokens), torch.from_numpy(parents), parents)
+        measures = None if self.measures is None else torch.from_numpy(self.measures[rows])
+        return TreeBatch(torch.from_numpy(tokens), torch.from_numpy(parents), parents, measures)
 
 
 def batches_by_length(lengths: Indices, batch_size: int, sort_keys: NDArray[np.number] | None = None) -> list[Indices]:

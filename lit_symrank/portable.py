@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lit_symrank.errors import InputError
 from lit_symrank.expr import Tree
 from lit_symrank.expr.tokens import CHILDREN, PAD, UNKNOWN_BINARY, UNKNOWN_CONSTANT, UNKNOWN_UNARY
+from lit_symrank.expr.tree import tree_reader
 from lit_symrank.files import DESCRIPTION
 
 Floats = NDArray[np.float32]
@@ -58,6 +59,7 @@ class PortableModel:
             self.methods: list[str] = description["methods"]
             self.threshold: float = description["threshold"]
             self._has_stage_one = description["architecture"]["framing"] != "classification"
+            self.read = tree_reader(description["architecture"].get("algebra", False))
             self.fixed_order: list[str] = description["fixed_order"]
             ids = {token: number for number, token in enumerate(description["vocabulary"])}
             unknown = [ids[token] for token in (UNKNOWN_CONSTANT, UNKNOWN_UNARY, UNKNOWN_BINARY)]
@@ -72,6 +74,8 @@ class PortableModel:
         ]
         parents = [[*tree.parents, *range(len(tree.parents), length)] for tree in trees]
         inputs = {"tokens": np.array(tokens, np.int64), "parents": np.array(parents, np.int64)}
+        if measures := [tree.measures for tree in trees if hasattr(tree, "measures")]:
+            inputs["measures"] = np.stack(measures)
         return Outputs.of(self._session.run(None, inputs), self._has_stage_one)
 
 

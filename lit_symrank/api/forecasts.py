@@ -12,7 +12,7 @@ from sympy import Expr, Symbol
 
 from lit_symrank import shipped
 from lit_symrank.errors import ExpressionError, InputError
-from lit_symrank.expr import Tree, to_tree
+from lit_symrank.expr import Tree
 from lit_symrank.expr.size import dag_size
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.registry import methods
@@ -29,13 +29,14 @@ class Model(NamedTuple):
     methods: list[str]
     threshold: float
     outputs: Callable[[Sequence[Tree]], Outputs]
+    read: Callable[[Expr, Symbol | None], Tree]
 
     def forecast(self, f: Expr, x: Symbol) -> Forecasts:
         """Empty for an integrand that is too long to be worth the model's time."""
         if dag_size(f) > MAX_TOKENS:
             return {}
         try:
-            tree = to_tree(f, x)
+            tree = self.read(f, x)
         except ExpressionError:
             return {}
         return self.forecast_trees([tree])[0] if len(tree.tokens) <= MAX_TOKENS else {}
@@ -52,7 +53,7 @@ class Model(NamedTuple):
 
         def sureness(integrand: "Integrand") -> float:
             try:
-                (forecasts,) = self.forecast_trees([to_tree(integrand.text, integrand.variable)])
+                (forecasts,) = self.forecast_trees([self.read(integrand.text, integrand.variable)])
             except ExpressionError:
                 return 0.0  # Chosen, so that the labeller reports it.
             first, *rivals = sorted(forecasts.values(), key=lambda each: (each.passes, each.score), reverse=True)
@@ -77,7 +78,7 @@ def load_model(path: ModelPath) -> Model:
 def _load(path: Path, changed: int) -> Model:
     if path.suffix.lower() == ".onnx":
         portable = load_portable(path)
-        return Model(portable.methods, portable.threshold, portable.outputs)
+        return Model(portable.methods, portable.threshold, portable.outputs, portable.read)
     from lit_symrank.api.ranker import Ranker
 
     ranker = Ranker.load(path)
@@ -86,4 +87,4 @@ def _load(path: Path, changed: int) -> Model:
         arrays = [each.numpy() for each in ranker.predict_trees(trees).outputs()]
         return Outputs.of(arrays, ranker.network.spec.architecture.framing != "classification")
 
-    return Model(ranker.methods, ranker.network.spec.threshold, outputs)
+    return Model(ranker.methods, ranker.network.spec.threshold, outputs, ranker.read)

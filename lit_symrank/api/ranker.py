@@ -10,7 +10,8 @@ from torch import Tensor
 
 from lit_symrank import shipped
 from lit_symrank.errors import ExpressionError, InputError
-from lit_symrank.expr import Expression, Tree, to_tree
+from lit_symrank.expr import Expression, Tree
+from lit_symrank.expr.tree import tree_reader
 from lit_symrank.graphs import Forest, TreeBatch, batches_by_length
 from lit_symrank.nn.network import Prediction, RankingNetwork
 from lit_symrank.nn.storage import export_network, load_network
@@ -27,6 +28,7 @@ class Ranker:
 
     def __init__(self, network: RankingNetwork) -> None:
         self.network = network.eval()
+        self.read = tree_reader(network.spec.architecture.algebra)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None, device: str | torch.device = "cpu") -> "Ranker":
@@ -44,7 +46,7 @@ class Ranker:
         self, integrands: Iterable[Expression], variable: "Expression | None" = None, stage_one: bool = True
     ) -> list[list[str]]:
         """For each integrand, all the methods in the order to try."""
-        return self.rank_trees(_trees(integrands, variable), stage_one)
+        return self.rank_trees(self._trees(integrands, variable), stage_one)
 
     def rank_trees(self, trees: Sequence[Tree], stage_one: bool = True) -> list[list[str]]:
         methods = self.network.spec.methods
@@ -53,14 +55,14 @@ class Ranker:
 
     def predict(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Prediction:
         """The raw outputs, each `[n, methods]` in the order of `methods`."""
-        return self.predict_trees(_trees(integrands, variable))
+        return self.predict_trees(self._trees(integrands, variable))
 
     def predict_trees(self, trees: Sequence[Tree]) -> Prediction:
         return Prediction(*self._map(lambda batch: torch.stack(self.network(batch).outputs(), dim=1), trees).unbind(1))
 
     def embed(self, integrands: Iterable[Expression], variable: "Expression | None" = None) -> Tensor:
-        """`[n, width]`: what the encoder hands to the head."""
-        return self._map(self.network.encoder, _trees(integrands, variable))
+        """`[n, width]`: what the encoder hands to the head. An ensemble's members are side by side."""
+        return self._map(self.network.embed, self._trees(integrands, variable))
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write one small safetensors file that `load` reads, or, if the name ends in `.onnx`, an ONNX model."""
@@ -69,20 +71,19 @@ class Ranker:
     @torch.no_grad()
     def _map(self, function: Callable[[TreeBatch], Tensor], trees: Sequence[Tree]) -> Tensor:
         if not trees:
-            return self._map(function, [to_tree("x")])[:0]
+            return self._map(function, [self.read("x", None)])[:0]
         forest, device = Forest.of(trees), self.network.head.output.weight.device
         batches = batches_by_length(forest.lengths, _BATCH_SIZE)
         outputs = [function(forest.batch(rows).to(device)) for rows in batches]
         return torch.cat(outputs).cpu()[np.concatenate(batches).argsort()]
 
-
-def _trees(integrands: Iterable[Expression], variable: "Expression | None") -> list[Tree]:
-    if isinstance(integrands, str) or not isinstance(integrands, Iterable):
-        raise TypeError("expected a list of integrands; write [f] for one")
-    trees = []
-    for index, integrand in enumerate(integrands):
-        try:
-            trees.append(to_tree(integrand, variable))
-        except ExpressionError as error:
-            raise ExpressionError(f"integrands[{index}]: {error}") from None
-    return trees
+    def _trees(self, integrands: Iterable[Expression], variable: "Expression | None") -> list[Tree]:
+        if isinstance(integrands, str) or not isinstance(integrands, Iterable):
+            raise TypeError("expected a list of integrands; write [f] for one")
+        trees = []
+        for index, integrand in enumerate(integrands):
+            try:
+                trees.append(self.read(integrand, variable))
+            except ExpressionError as error:
+                raise ExpressionError(f"integrands[{index}]: {error}") from None
+        return trees

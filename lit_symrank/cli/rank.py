@@ -13,16 +13,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    trees = []
     for number, expression in enumerate(args.expressions, 1):
         try:
-            trees.append(to_tree(expression, args.variable))
+            to_tree(expression, args.variable)
         except ExpressionError as error:
             raise ExpressionError(f"expression {number}: {error}") from None
 
     from lit_symrank.api.ranker import Ranker  # after the check above, as torch takes a second to import
 
-    for expression, methods in zip(args.expressions, Ranker.load(args.ckpt_path).rank_trees(trees), strict=True):
+    orders = Ranker.load(args.ckpt_path).rank(args.expressions, args.variable)
+    for expression, methods in zip(args.expressions, orders, strict=True):
         print(
             json.dumps({"integrand": expression, "methods": methods})
             if args.json

@@ -1,5 +1,6 @@
 """The one path from text or a SymPy expression to the unary-binary token tree that models read."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from lit_symrank.errors import ExpressionError
@@ -39,7 +40,20 @@ def to_tree(expression: Expression, variable: "Expression | None" = None) -> Tre
     >>> to_tree("sin(t) + 37")
     Tree(tokens=('[CLS]', 'add', 'INT+', 'CONST2', 'sin', 'x'), parents=[0, 0, 1, 2, 1, 4])
     """
-    return _tree((CLS, *skeleton(expression, variable)))
+    return term_tree(*read_term(expression, variable))
+
+
+def term_tree(term: Term, variable: str) -> Tree:
+    return _tree((CLS, *_checked_tokens(term, variable)))
+
+
+def tree_reader(algebra: bool) -> "Callable[[Expression, Expression | None], Tree]":
+    """What makes the input of a model, given its option of that name."""
+    if not algebra:
+        return to_tree
+    from lit_symrank.expr.measures import measured_tree  # FLINT is loaded only for a model that needs it.
+
+    return measured_tree
 
 
 def marked_tree(integrand: Tree, expression: Tree) -> Tree:
@@ -65,6 +79,11 @@ def _tree(tokens: Tokens) -> Tree:
 
 def skeleton(expression: Expression, variable: "Expression | None" = None) -> Tokens:
     """An integrand's tokens: the same whatever the order of its sums and products, and the names of its symbols."""
+    return _checked_tokens(*read_term(expression, variable))
+
+
+def read_term(expression: Expression, variable: "Expression | None") -> tuple[Term, str]:
+    """An integrand in normal form, and the name of its variable."""
     builder = TermBuilder()
     name = None if variable is None else str(variable)
     if isinstance(expression, str):
@@ -73,7 +92,11 @@ def skeleton(expression: Expression, variable: "Expression | None" = None) -> To
         term = _from_sympy(expression, builder)
     if isinstance(term, Call) and term.name in ("Tuple", "Eq", "Ne", "Lt", "Le", "Gt", "Ge", "And", "Or"):
         raise ExpressionError(f"{str(expression)[:60]!r} is a list or a condition, not an integrand")
-    tokens = _tokens(term, name or choose_variable(builder.symbols))
+    return term, name or choose_variable(builder.symbols)
+
+
+def _checked_tokens(term: Term, variable: str) -> Tokens:
+    tokens = _tokens(term, variable)
     if len(tokens) > limits.MAX_NODES:
         raise ExpressionError(f"the expression has more than {limits.MAX_NODES:,} nodes")
     return tokens

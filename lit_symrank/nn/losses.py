@@ -59,6 +59,20 @@ def ranking_loss(scores: Tensor, outcomes: Outcomes) -> Tensor:
     return (weights * pairwise_loss(scores[..., :, None] - scores[..., None, :])).sum((-1, -2))
 
 
+def top_loss(scores: Tensor, outcomes: Outcomes) -> Tensor:
+    """Minus the log of the chance that a best method comes first, under a softmax over those that answer.
+
+    >>> top_loss(torch.zeros(1, 3), Outcomes(torch.tensor([[10.0, 20.0, torch.nan]]), torch.tensor([[1.0, 1.0, 0.0]])))
+    tensor([0.6931])
+    """
+    every, best = (scores.masked_fill(~kept, _NEVER).logsumexp(-1) for kept in (outcomes.answered, outcomes.best))
+    return every - best
+
+
+# Not minus infinity, which would make a row with no answer NaN.
+_NEVER = -1e4
+
+
 def regression_loss(scores: Tensor, outcomes: Outcomes) -> Tensor:
     """Squared error of `-scores` as log costs. A lower bound is penalised only from below.
 
@@ -83,13 +97,16 @@ def timing_loss(log_seconds: Tensor, times: Outcomes) -> Tensor:
 
 
 def _binary_loss(logits: Tensor, targets: Tensor, outcomes: Outcomes) -> Tensor:
-    losses = F.binary_cross_entropy_with_logits(logits, targets.to(logits.dtype), reduction="none")
+    losses = F.binary_cross_entropy_with_logits(logits, targets.to(logits.dtype).expand_as(logits), reduction="none")
     return (losses * ~outcomes.solved.isnan()).sum(-1)
 
 
-def framing_loss(framing: Framing, prediction: Prediction, outcomes: Outcomes) -> Tensor:
+def framing_loss(framing: Framing, prediction: Prediction, outcomes: Outcomes, top_weight: float = 0.0) -> Tensor:
     """The training loss. A method that was not run adds nothing to it."""
     if framing == "classification":
         return _binary_loss(prediction.scores, outcomes.best, outcomes)
-    stage_two = ranking_loss if framing == "ranking" else regression_loss
-    return _binary_loss(prediction.solves, outcomes.answered, outcomes) + stage_two(prediction.scores, outcomes)
+    loss = _binary_loss(prediction.solves, outcomes.answered, outcomes)
+    if framing == "regression":
+        return loss + regression_loss(prediction.scores, outcomes)
+    loss = loss + ranking_loss(prediction.scores, outcomes)
+    return loss + top_weight * top_loss(prediction.scores, outcomes) if top_weight else loss

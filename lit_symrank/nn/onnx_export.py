@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from lit_symrank.errors import InputError
-from lit_symrank.expr import to_tree
 from lit_symrank.expr.tokens import VOCABULARY
+from lit_symrank.expr.tree import tree_reader
 from lit_symrank.files import DESCRIPTION, atomic_path
 from lit_symrank.graphs import Forest, TreeBatch
 from lit_symrank.nn.network import Prediction, RankingNetwork
@@ -28,13 +28,17 @@ class _OnTrees(nn.Module):
     def __init__(self, network: RankingNetwork) -> None:
         super().__init__()
         self.network = network
-        example = Forest.of([to_tree("x*sin(x)"), to_tree("x"), to_tree("1/x")]).batch(np.arange(3))
+        read = tree_reader(network.spec.architecture.algebra)
+        example = Forest.of([read(text, None) for text in ("x*sin(x)", "x", "1/x")]).batch(np.arange(3))
         self.inputs = {"tokens": example.tokens, "parents": example.parents}
         self.shapes = [{0: "trees", 1: "length"}] * 2
+        if example.measures is not None:
+            self.inputs["measures"] = example.measures
+            self.shapes.append({0: "trees"})
         self.outputs = Prediction._fields[: 2 + network.spec.timed]
 
-    def forward(self, tokens: Tensor, parents: Tensor) -> tuple[Tensor, ...]:
-        prediction: Prediction = self.network(TreeBatch(tokens, parents))
+    def forward(self, tokens: Tensor, parents: Tensor, measures: Tensor | None = None) -> tuple[Tensor, ...]:
+        prediction: Prediction = self.network(TreeBatch(tokens, parents, measures=measures))
         return prediction.outputs()
 
 

@@ -8,7 +8,7 @@ from lit_symrank.expr.tokens import VOCABULARY
 
 Framing = Literal["classification", "regression", "ranking"]
 
-_MAXIMA = {"hidden_channels": 4096, "num_layers": 64, "num_heads": 256, "feedforward_channels": 16384}
+_MAXIMA = {"hidden_channels": 4096, "num_layers": 64, "num_heads": 256, "feedforward_channels": 16384, "members": 64}
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Architecture:
     num_layers: int
     num_heads: int
     feedforward_channels: int
+    algebra: bool = False
+    members: int = 1
 
     def __post_init__(self) -> None:
         if self.framing not in get_args(Framing):

@@ -76,7 +76,7 @@ def restore_network(checkpoint: Checkpoint, name: object, dropout: float = 0.0) 
 
 def _check_size(architecture: Architecture, weights: Mapping[str, Tensor]) -> None:
     """A small file must not make us allocate a huge network before the mismatch is noticed."""
-    least = 0 if architecture.encoder == "linear" else architecture.hidden_channels**2
+    least = 0 if architecture.encoder == "linear" else architecture.members * architecture.hidden_channels**2
     if sum(weight.numel() for weight in weights.values()) < least:
         raise InputError("damaged: it holds too few weights for its description")
 

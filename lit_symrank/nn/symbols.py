@@ -91,6 +91,10 @@ class SymbolNetwork(nn.Module):
         self.encoder = _ENCODERS[name](spec.architecture, dropout)
         self.head = DirectRanker(self.encoder.channels)
 
+    @property
+    def encoders(self) -> list[nn.Module]:
+        return [self.encoder]
+
     def forward(self, graph: GraphTensors, wanted: Tensor | slice = slice(None)) -> Tensor:
         """The weight or cost of each `wanted` node. Only a symbol's means anything."""
         outputs = self.head.score(self.encoder(graph, wanted)).float()

@@ -45,6 +45,9 @@ class RankerModule(LightningModule):
         init_from: A checkpoint or export to fine-tune. It sets the encoder and its sizes.
         freeze_encoder: Train only the head.
         compile: Run the network through `torch.compile`.
+        algebra: Also give the head the sizes of the integrand's expanded and factored forms. It is slower.
+        members: How many networks to train side by side, and average.
+        top_weight: Under the ranking framing, the weight of a loss on the first choice alone. The paper has none.
     """
 
     network: storage.Network
@@ -66,10 +69,15 @@ class RankerModule(LightningModule):
         init_from: str | Path | None = None,
         freeze_encoder: bool = False,
         compile: bool = False,
+        algebra: bool = False,
+        members: int = 1,
+        top_weight: float = 3.0,
     ) -> None:
         super().__init__()
-        if not (0 <= dropout < 1 and learning_rate > 0 and weight_decay >= 0):
-            raise InputError("dropout must be from 0 to below 1, learning_rate above 0, and weight_decay at least 0")
+        if not (0 <= dropout < 1 and learning_rate > 0 and weight_decay >= 0 and top_weight >= 0):
+            raise InputError(
+                "dropout must be from 0 to below 1, learning_rate above 0, and weight_decay and top_weight at least 0"
+            )
         if freeze_encoder and init_from is None:
             raise InputError("freeze_encoder needs a trained encoder: give init_from")
         init_from = None if init_from is None else os.fspath(init_from)  # hyperparameters are plain data
@@ -98,10 +106,10 @@ class RankerModule(LightningModule):
         self._adopt(network)
 
     def _adopt(self, network: storage.Network) -> None:
-        self.network, self.task = network, task_for(network)
+        self.network, self.task = network, task_for(network, self.hparams["top_weight"])
         self.save_hyperparameters({**self.hparams, **_settled_options(network.spec)})
-        network.encoder.requires_grad_(not self.hparams["freeze_encoder"])
-        network.encoder.train(not self.hparams["freeze_encoder"])
+        for encoder in network.encoders:
+            encoder.requires_grad_(not self.hparams["freeze_encoder"]).train(not self.hparams["freeze_encoder"])
         self._metric_names = [
             "loss",
             *(each + name for each in self.task.policies.values() for name in self.task.measures),
@@ -119,7 +127,9 @@ class RankerModule(LightningModule):
     def _new_network(self, data: RankingDataModule[Any]) -> storage.Network:
         options = self.hparams
         task: Any = ProverTask if isinstance(data, ProblemDataModule) else IntegrandTask
-        recipe = {name: options[name] for name in ("dropout", "learning_rate", "weight_decay", "freeze_encoder")}
+        recipe = {
+            name: options[name] for name in ("dropout", "learning_rate", "weight_decay", "top_weight", "freeze_encoder")
+        }
         recipe |= {"batch_size": data.batch_size, "max_epochs": self.trainer.max_epochs}
         provenance = data.provenance | {"seed": run_seed(), "recipe": recipe}
         provenance |= {package: version(package) for package in ("lit-symrank", "torch")}
@@ -190,7 +200,8 @@ class RankerModule(LightningModule):
 
     def _fill_unseen_tokens(self) -> None:
         if isinstance(self.network, RankingNetwork) and not self.hparams["freeze_encoder"]:
-            self.network.encoder.embedding.fill_unseen(set(self.network.spec.trained_tokens))
+            for encoder in self.network.encoders:
+                encoder.embedding.fill_unseen(set(self.network.spec.trained_tokens))
 
     def validation_step(self, batch: Any, batch_idx: int) -> Tensor | None:
         """Returns `Evaluation.orders`."""
@@ -229,6 +240,8 @@ def stored_options(checkpoint: storage.Checkpoint, name: object) -> dict[str, An
     spec = storage.restore_network(checkpoint, name).spec
     known = signature(RankerModule.__init__).parameters.keys() - {"self", "compile"}
     options = {key: value for key, value in checkpoint.get("hyper_parameters", {}).items() if key in known}
+    if checkpoint[DESCRIPTION]["format"] == 1:
+        options["top_weight"] = 0.0  # It was trained without that loss, and must resume so.
     return options | _settled_options(spec)
 
 

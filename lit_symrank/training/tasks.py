@@ -41,8 +41,8 @@ class IntegrandTask:
     usual_encoder = "tree_lstm"
     policies, measures = POLICIES, MEASURES
 
-    def __init__(self, network: RankingNetwork) -> None:
-        self.network = network
+    def __init__(self, network: RankingNetwork, top_weight: float) -> None:
+        self.network, self._top_weight = network, top_weight
         self._fixed_order = torch.tensor([network.spec.methods.index(name) for name in network.spec.fixed_order])
 
     @staticmethod
@@ -57,6 +57,8 @@ class IntegrandTask:
         dataset = BatchDataset(data.corpus, methods)
         if not dataset.present.all():
             raise InputError(f"{data.path}: has no method {', '.join(np.array(methods)[~dataset.present])}")
+        if architecture.algebra and data.corpus.tree_of is not None:
+            raise InputError(f"{data.path}: holds rules, and algebra is for ranking methods")
         order = best_fixed_order(dataset.outcomes(rows[:: len(rows) // _FIXED_ORDER_ROWS + 1]))
         spec = ModelSpec(
             architecture,
@@ -75,14 +77,16 @@ class IntegrandTask:
         network.inherit(source)
         return network
 
-    def predict(self, batch: Batch) -> Prediction:
-        prediction: Prediction = self.network(batch.trees)
+    def predict(self, batch: Batch, averaged: bool = True) -> Prediction:
+        prediction: Prediction = self.network(batch.trees, averaged)
         if batch.tree_of is None:
             return prediction
-        return Prediction(*(output.gather(0, batch.tree_of) for output in prediction.outputs()))
+        return Prediction(
+            *(each.gather(-2, batch.tree_of.expand(*each.shape[:-2], -1, -1)) for each in prediction.outputs())
+        )
 
     def losses(self, batch: Batch) -> Tensor:
-        return self._losses(self.predict(batch), batch)
+        return self._losses(self.predict(batch, averaged=False), batch).mean(0)
 
     def evaluate(self, batch: Batch) -> Evaluation:
         prediction = self.predict(batch)
@@ -93,7 +97,7 @@ class IntegrandTask:
         return Evaluation(torch.cat(values, dim=1), batch.outcomes.answered.any(1), torch.stack(orders, dim=1))
 
     def _losses(self, prediction: Prediction, batch: Batch) -> Tensor:
-        losses = framing_loss(self.network.spec.architecture.framing, prediction, batch.outcomes)
+        losses = framing_loss(self.network.spec.architecture.framing, prediction, batch.outcomes, self._top_weight)
         if prediction.log_seconds is None or batch.times is None:
             return losses
         return losses + timing_loss(prediction.log_seconds, batch.times)
@@ -115,8 +119,8 @@ class ProverTask:
         provenance: dict[str, Any],
         source: SymbolNetwork | None,
     ) -> SymbolNetwork:
-        if architecture.framing != "ranking" or options["methods"]:
-            raise InputError("a prover's runs have no methods to choose from, and no framing but ranking")
+        if architecture.framing != "ranking" or options["methods"] or architecture.algebra or architecture.members > 1:
+            raise InputError("framing, methods, algebra and members are for integrands, not for a prover's runs")
         network = SymbolNetwork(SymbolSpec(architecture, data.advice, provenance), options["dropout"])
         if source is not None:
             network.load_state_dict(source.state_dict())
@@ -142,5 +146,5 @@ class ProverTask:
 Task = IntegrandTask | ProverTask
 
 
-def task_for(network: Network) -> Task:
-    return ProverTask(network) if isinstance(network, SymbolNetwork) else IntegrandTask(network)
+def task_for(network: Network, top_weight: float) -> Task:
+    return ProverTask(network) if isinstance(network, SymbolNetwork) else IntegrandTask(network, top_weight)
