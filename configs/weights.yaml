@@ -3,7 +3,7 @@ model:
   encoder: gnn
   hidden_channels: 24
   feedforward_channels: 48
-  num_layers: 4
+  num_layers: 3
   dropout: 0.1
   learning_rate: 0.005
   weight_decay: 0.1
@@ -11,4 +11,4 @@ data:
   batch_size: 8
   length_blur: null
 trainer:
-  max_epochs: 12
+  max_epochs: 24

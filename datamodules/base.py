@@ -1,8 +1,10 @@
 """What the data modules share: their options, and dealing batches to the processes."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import platformdirs
 import torch
 from lightning.pytorch import LightningDataModule, Trainer
@@ -28,6 +30,7 @@ class RankingDataModule(LightningDataModule, Generic[Batch]):
         length_blur: Trees of like length are batched together, which saves most of the padding. Their lengths are first
             blurred by up to this much, on a log scale, so that a batch is not all of one kind. None shuffles freely.
         cache_dir: Where encoded data is kept. By default, the user's cache folder.
+        max_training_rows: Train on no more than this many, drawn by the seed. For a learning curve.
     """
 
     evaluation_batch_size = 256
@@ -39,10 +42,13 @@ class RankingDataModule(LightningDataModule, Generic[Batch]):
         objective: Objective = "size",
         length_blur: float | None = 0.05,
         cache_dir: str | Path | None = None,
+        max_training_rows: int | None = None,
     ) -> None:
         super().__init__()
-        if batch_size < 1:
-            raise InputError(f"batch_size is {batch_size}, and must be at least 1")
+        for name, count in {"batch_size": batch_size, "max_training_rows": max_training_rows}.items():
+            if count is not None and count < 1:
+                raise InputError(f"{name} is {count}, and must be at least 1")
+        self.max_training_rows = max_training_rows
         if length_blur is not None and not 0 <= length_blur <= 10:
             raise InputError(f"length_blur is {length_blur}, and must be from 0 to 10, or null")
         self.path = shipped.CORPUS if path is None else Path(path).expanduser().resolve()
@@ -54,11 +60,17 @@ class RankingDataModule(LightningDataModule, Generic[Batch]):
                 "batch_size": batch_size,
                 "objective": objective,
                 "length_blur": length_blur,
+                "max_training_rows": max_training_rows,
             }
         )
 
-    @property
+    @cached_property
     def splits(self) -> Splits:
+        splits = self._split()
+        drawn = np.random.default_rng(run_seed()).permutation(splits.train)[: self.max_training_rows]
+        return splits._replace(train=np.sort(drawn))
+
+    def _split(self) -> Splits:
         raise NotImplementedError
 
     @property

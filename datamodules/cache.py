@@ -122,7 +122,7 @@ def _measure(table: pa.Table, path: Path) -> None:
     measures = np.zeros((len(table), MEASURES), np.float32)
     batches = table.select(["integrand", "variable", "parsed"]).to_batches(_CHUNK_ROWS)
     rows = (row for batch in batches for row in batch.to_pylist())
-    for number, row in enumerate(tqdm(rows, desc="Algebra", total=len(table), unit=" rows")):
+    for number, row in enumerate(tqdm(rows, desc="Algebra", total=len(table), unit=" rows", disable=None)):
         if row["parsed"]:
             measures[number] = measured_tree(row["integrand"], row["variable"]).measures
     with path.open("wb") as file:
@@ -148,7 +148,7 @@ def _build(files: Sequence[DataFile], objective: Objective, path: Path) -> None:
     schema = _SCHEMA.with_metadata({"methods": json.dumps(list(spellings.values()))})
     with (
         pa.ipc.new_file(str(path), schema) as writer,
-        tqdm(desc="Encoding", unit=" rows") as progress,
+        tqdm(desc="Encoding", unit=" rows", disable=None) as progress,
     ):
         for file, labelled in zip(files, contents, strict=True):
             columns = [list(spellings).index(method.lower()) for method in labelled.methods]

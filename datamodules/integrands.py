@@ -34,8 +34,7 @@ class IntegrandDataModule(RankingDataModule[Batch]):
             raise InputError(f"{self.path}: has no rows")
         return corpus
 
-    @cached_property
-    def splits(self) -> Splits:
+    def _split(self) -> Splits:
         table = self.corpus.table
         return split_rows(table["skeleton"].to_numpy(), table["split"], table["error"].is_null().to_numpy())
 

@@ -42,8 +42,7 @@ class ProblemDataModule(RankingDataModule[PairBatch]):
     def _examples(self) -> Examples:
         return Examples(self.advice, self._stored)
 
-    @cached_property
-    def splits(self) -> Splits:
+    def _split(self) -> Splits:
         problems = self._stored.problems
         return split_rows(problems["family"].to_numpy(), problems["split"], self._examples.usable)
 

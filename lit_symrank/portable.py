@@ -78,6 +78,16 @@ class PortableModel:
             inputs["measures"] = np.stack(measures)
         return Outputs.of(self._session.run(None, inputs), self._has_stage_one)
 
+    def rank_trees(self, trees: Sequence[Tree]) -> list[list[str]]:
+        """As `Ranker.rank_trees`. One tree at a time, since a batch would run as long as its deepest."""
+        orders = []
+        for tree in trees:
+            scores, solves, _ = self.outputs([tree])
+            passed = solves[0] >= np.log(self.threshold / (1 - self.threshold))
+            order = np.lexsort([-np.where(passed, scores[0], solves[0]), ~passed])
+            orders.append([self.methods[number] for number in order])
+        return orders
+
 
 def load_portable(path: str | os.PathLike[str]) -> PortableModel:
     """Read once, and again when the file changes."""

@@ -58,6 +58,19 @@ def write_table(path, rows, methods=METHODS):
     return path
 
 
+def chain_problem(seed):
+    """Provable along `step`. The axioms on `idle` breed light clauses that lead nowhere."""
+    rng = random.Random(seed)
+    length, decoys = rng.randint(3, 6), rng.randint(2, 4)
+    axioms = ["![X]: (good(X) => good(step(X, start)))", "good(start)", "idle(other)"]
+    axioms += [f"![X]: (idle(X) => idle(decoy{number}(X)))" for number in range(decoys)]
+    axioms += [f"![X]: hop{seed}(X) = step(X, start)", f"![X]: jump(X, X) = hop{seed}(hop{seed}(X))"]
+    rng.shuffle(axioms)
+    lines = [f"fof(a{number}, axiom, {axiom}).\n" for number, axiom in enumerate(axioms)]
+    goal = f"hop{seed}(" * length + "jump(start, start)" + ")" * length
+    return "".join(lines) + f"fof(goal, conjecture, good({goal})).\n"
+
+
 @pytest.fixture(scope="session")
 def toy():
     """Makers of small data sets and models."""
@@ -66,6 +79,7 @@ def toy():
         methods, options = METHODS, TINY
         root = Path(__file__).parents[1]
         integrand, rows, write = map(staticmethod, (random_integrand, learnable_rows, write_table))
+        problem = staticmethod(chain_problem)
 
     return Toy
 

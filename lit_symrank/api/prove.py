@@ -13,7 +13,7 @@ from lit_symrank.errors import InputError
 from lit_symrank.prover import eprover
 from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.problems import Problem, read_problem
-from lit_symrank.prover.strategy import LiteralComparison, Strategy, cheapest_precedence, conjecture_weights
+from lit_symrank.prover.strategy import LiteralComparison, Queues, Strategy, cheapest_precedence, conjecture_weights
 
 MAX_ADVISED_CHARACTERS = 2_000_000
 """On more clauses than this, a model would cost more time than it saves."""
@@ -52,6 +52,7 @@ class Prover:
     weights: str | os.PathLike[str] = "learned"
     precedence: str | os.PathLike[str] = "invfreq"
     literal_comparison: LiteralComparison = "Normal"
+    queues: Queues = "layered"
     proof: bool = False
 
     def __post_init__(self) -> None:
@@ -59,8 +60,9 @@ class Prover:
             raise InputError(f"timeout is {self.timeout}, not a positive number of seconds")
         if not (self.clause_limit is None or (isinstance(self.clause_limit, int) and 0 < self.clause_limit < 2**63)):
             raise InputError(f"clause_limit is {self.clause_limit}, not a whole number above 0")
-        if self.literal_comparison not in get_args(LiteralComparison):
-            raise InputError(f"literal_comparison is not one of {', '.join(get_args(LiteralComparison))}")
+        for name, choices in {"literal_comparison": LiteralComparison, "queues": Queues}.items():
+            if getattr(self, name) not in get_args(choices):
+                raise InputError(f"{name} is {getattr(self, name)!r}, not one of {', '.join(get_args(choices))}")
         eprover.executable()
         for advice in _PLAIN:
             if (advisor := self._advisor(advice)) and advisor.advice != advice:
@@ -68,24 +70,11 @@ class Prover:
 
     def options(self, problem: Problem) -> list[str]:
         """E's options for this problem."""
-        return self._advised(problem)[1]
-
-    def __call__(self, problem: Problem) -> ProofResult:
-        began = time.perf_counter()
-        clauses, options = self._advised(problem)
-        found = eprover.search(problem, options, self.timeout)
-        status = found.status
-        # TPTP's numerals are distinct, and E was told to forget that. Its proofs still hold; its models may not.
-        if status in eprover.REFUTED and (clauses is None or sum(bool(_NUMERAL.match(n)) for n in clauses.names) > 1):
-            status = "GaveUp"
-        proof = found.proof if status in eprover.PROVED else None
-        return ProofResult(problem.name, status, found.processed, time.perf_counter() - began, options, proof)
-
-    def _advised(self, problem: Problem) -> tuple[ClauseSet | None, list[str]]:
-        strategy = Strategy(literal_comparison=self.literal_comparison, clause_limit=self.clause_limit)
-        text = eprover.clausify(problem, self.timeout)
-        clauses = None if text is None or len(text) > MAX_ADVISED_CHARACTERS else ClauseSet(text)
-        if clauses is not None:
+        strategy = Strategy(
+            literal_comparison=self.literal_comparison, clause_limit=self.clause_limit, queues=self.queues
+        )
+        is_advised = (self.weights, self.precedence) != ("uniform", "invfreq")
+        if clauses := self._clauses(problem) if is_advised else None:
             if advisor := self._advisor("weights"):
                 strategy = strategy._replace(weights=advisor(clauses))
             elif self.weights == "conjecture":
@@ -93,7 +82,24 @@ class Prover:
             if advisor := self._advisor("precedence"):
                 strategy = strategy._replace(precedence=cheapest_precedence(clauses, advisor(clauses)))
         options = [*eprover.reading_options(problem), *strategy.options(clauses or ClauseSet(""))]
-        return clauses, [*options, *(["--proof-object"] if self.proof else [])]
+        return [*options, *(["--proof-object"] if self.proof else [])]
+
+    def __call__(self, problem: Problem) -> ProofResult:
+        began = time.perf_counter()
+        options = self.options(problem)
+        found = eprover.search(problem, options, self.timeout)
+        status = found.status
+        # TPTP's numerals are distinct, and E was told to forget that. Its proofs still hold; its models may not.
+        if status in eprover.REFUTED:
+            clauses = self._clauses(problem)
+            if clauses is None or sum(bool(_NUMERAL.match(name)) for name in clauses.names) > 1:
+                status = "GaveUp"
+        proof = found.proof if status in eprover.PROVED else None
+        return ProofResult(problem.name, status, found.processed, time.perf_counter() - began, options, proof)
+
+    def _clauses(self, problem: Problem) -> ClauseSet | None:
+        text = eprover.clausify(problem, self.timeout)
+        return None if text is None or len(text) > MAX_ADVISED_CHARACTERS else ClauseSet(text)
 
     def _advisor(self, advice: str) -> Advisor | None:
         choice = getattr(self, advice)
@@ -113,6 +119,7 @@ def prove(
     weights: str | os.PathLike[str] = "learned",
     precedence: str | os.PathLike[str] = "invfreq",
     literal_comparison: LiteralComparison = "Normal",
+    queues: Queues = "layered",
     proof: bool = False,
 ) -> ProofResult:
     """Run E on a TPTP file.
@@ -123,6 +130,8 @@ def prove(
         weights: Of the symbols, for choosing the next clause: learned, conjecture, uniform, or a model file.
         precedence: Of the symbols, for ordering terms: invfreq, learned, or a model file.
         literal_comparison: E's option of that name.
+        queues: Where the next clause comes from: layered, by weight and depth, or plain, by weight and age.
         proof: Whether to keep the proof.
     """
-    return Prover(timeout, clause_limit, weights, precedence, literal_comparison, proof)(read_problem(Path(problem)))
+    prover = Prover(timeout, clause_limit, weights, precedence, literal_comparison, queues, proof)
+    return prover(read_problem(Path(problem)))

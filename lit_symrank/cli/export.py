@@ -1,6 +1,8 @@
 import argparse
+import json
 from pathlib import Path
 
+from lit_symrank.cli.options import add_json
 from lit_symrank.errors import InputError
 
 
@@ -12,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="NAME.safetensors or NAME.onnx; by default the former, beside the checkpoint",
     )
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -22,5 +25,5 @@ def run(args: argparse.Namespace) -> int:
     if output.exists() and output.samefile(args.ckpt_path):
         raise InputError(f"{output}: is the file being exported; give another --output")
     export_network(network, output)
-    print(output)
+    print(json.dumps({"export": str(output)}) if args.json else output)
     return 0

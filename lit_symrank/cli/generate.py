@@ -11,7 +11,7 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-from lit_symrank.cli.options import add_jobs, positive_integer, share
+from lit_symrank.cli.options import add_jobs, add_json, positive_integer, share
 from lit_symrank.corpus.generators import GENERATORS, Recipe, Sample, generate
 from lit_symrank.corpus.tables import JSON_LINES_SUFFIXES
 from lit_symrank.errors import InputError
@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max_tokens", type=positive_integer, default=Recipe.max_tokens, help=f"the longest integrand; {default}"
     )
     add_jobs(parser)
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -55,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
         else:
             with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8") as stream:
                 _write(shown, stream)
+            print(json.dumps({"output": str(output), "draws": outcomes}) if args.json else output)
     print("draws: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()), file=sys.stderr)
     return 0
 

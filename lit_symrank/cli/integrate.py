@@ -5,7 +5,6 @@ import json
 import sys
 from dataclasses import fields
 from functools import partial
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from lit_symrank.api.integrate import attempts
-from lit_symrank.cli.options import add_engines, add_jobs, add_plugins, load_plugins
+from lit_symrank.cli.options import add_engines, add_jobs, add_json, add_plugins, load_plugins
 from lit_symrank.cli.problem import add_problem, problem_of
 from lit_symrank.errors import InputError
 from lit_symrank.integration.jobs import Attempt
@@ -31,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_engines(parser)
     add_plugins(parser)
     parser.add_argument("--all", action="store_true", help="run every method and show what each did")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -66,9 +65,7 @@ def _solved(args: argparse.Namespace, integrand: Expr, x: Symbol) -> tuple[list[
 
 def _run_file(args: argparse.Namespace) -> int:
     # Imported here, as one integrand should not wait for the table readers.
-    from tqdm import tqdm
-
-    from lit_symrank.corpus.runner import usable_cores
+    from lit_symrank.corpus.runner import in_order
     from lit_symrank.corpus.tables import read_table, write_csv
 
     if args.assume:
@@ -79,15 +76,14 @@ def _run_file(args: argparse.Namespace) -> int:
     _solved(args, sympy.S.One, Symbol("x"))  # A bad option is refused before any row.
     if not args.json:
         write_csv(sys.stdout, [list(_COLUMNS)])
-    with ThreadPool(args.jobs or usable_cores()) as threads:  # Unlike an executor's, Ctrl-C does not wait for these.
-        for result in tqdm(threads.imap(partial(_row, args), records), total=len(records), disable=None):
-            unsolved += not result["solved"]
-            if result["error"]:
-                tqdm.write(f"error: {args.file}, row {result['row']}: {result['error']}", file=sys.stderr)
-            if args.json:
-                print(json.dumps(result))
-            else:
-                write_csv(sys.stdout, [[result.get(column) for column in _COLUMNS]])
+    for result in in_order(partial(_row, args), records, args.jobs, "row"):
+        unsolved += not result["solved"]
+        if result["error"]:
+            print(f"error: {args.file}, row {result['row']}: {result['error']}", file=sys.stderr)
+        if args.json:
+            print(json.dumps(result))
+        else:
+            write_csv(sys.stdout, [[result.get(column) for column in _COLUMNS]])
     return 1 if unsolved else 0
 
 

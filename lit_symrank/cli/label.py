@@ -141,6 +141,13 @@ def _problems(args: argparse.Namespace, options: dict[str, Any]) -> "Tally":
         guidance = {"guide": guide, "guide_name": hashlib.sha256(guide.path.read_bytes()).hexdigest()[:16]}
     runs, clause_limit = args.runs or _USUAL_RUNS[args.task], args.clause_limit or _USUAL_CLAUSE_LIMIT
     campaign = Campaign(
-        args.task, runs, clause_limit, options.pop("limit"), args.literal_comparison, args.seed or 0, **guidance
+        args.task,
+        runs,
+        clause_limit,
+        options.pop("limit"),
+        args.literal_comparison,
+        args.queues,
+        args.seed or 0,
+        **guidance,
     )
     return label_problems(list(find_problems(args.file)), args.output, campaign, **options)

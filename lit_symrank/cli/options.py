@@ -40,6 +40,12 @@ def add_search_limits(parser: Options, usual_limit: str) -> None:
     parser.add_argument(
         "--literal_comparison", choices=("Normal", "TFOEqMin", "TFOEqMax"), default="Normal", help="E's own option"
     )
+    parser.add_argument(
+        "--queues",
+        choices=("layered", "plain"),
+        default="layered",
+        help="choose clauses by weight and depth, the default, or by weight and age",
+    )
 
 
 def add_plugins(parser: Options) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lit_symrank.cli.options import add_jobs, add_json, add_search_limits, positive_seconds
-from lit_symrank.errors import InputError
+from lit_symrank.errors import InputError, explained
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,12 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"{path}: is a model of {kind}, which another option sets too")
         advice[kind] = path
     prover = Prover(
-        args.timeout, args.clause_limit, literal_comparison=args.literal_comparison, proof=args.proof, **advice
+        args.timeout,
+        args.clause_limit,
+        literal_comparison=args.literal_comparison,
+        queues=args.queues,
+        proof=args.proof,
+        **advice,
     )
     files = [file for path in args.problems for file in find_problems(path)]
     unread = 0
@@ -70,7 +75,7 @@ def _record(prover: Any, only_options: bool, file: Any) -> dict[str, Any]:
             return {"problem": file.name, "options": prover.options(file.read())}
         result = prover(file.read())
     except (InputError, OSError) as error:
-        return {"problem": file.name, "status": "InputError", "processed": None, "error": str(error)}
+        return {"problem": file.name, "status": "InputError", "processed": None, "error": explained(error)}
     record = {"problem": file.name, "status": result.status, "processed": result.processed}
     return record | {"seconds": round(result.seconds, 4)} | ({"proof": result.proof} if prover.proof else {})
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from lit_symrank.api.steps import steps
-from lit_symrank.cli.options import positive_integer
+from lit_symrank.cli.options import add_json, positive_integer
 from lit_symrank.cli.problem import add_problem, problem_of
 from lit_symrank.integration.rules.search import MAX_NODES
 from lit_symrank.integration.rules.step import Step
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ckpt_path", type=Path, metavar="FILE.onnx", help="a rule ranker of your own")
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--latex", action="store_true", help="print LaTeX")
-    formats.add_argument("--json", action="store_true", help="print JSON")
+    add_json(formats)
 
 
 def run(args: argparse.Namespace) -> int:

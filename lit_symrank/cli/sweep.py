@@ -14,6 +14,8 @@ from typing import Any
 
 import yaml
 
+from lit_symrank.cli.options import add_json, positive_integer
+from lit_symrank.corpus.runner import usable_cores
 from lit_symrank.corpus.tables import open_text
 from lit_symrank.errors import InputError
 
@@ -23,17 +25,15 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="a sweep file whose method is grid")
     parser.add_argument("--output", type=Path, default=Path("runs/sweep"), help="finished trials here are not rerun")
-    parser.add_argument("--jobs", type=int, default=1, help="trials at a time, which share the cores")
-    parser.add_argument("--json", action="store_true", help="print one JSON object a trial")
+    parser.add_argument("--jobs", type=positive_integer, default=1, help="trials at a time, which share the cores")
+    add_json(parser)
     parser.epilog = "Any other --name=value option, such as --data.path=DIR, goes to every trial's `fit`."
     parser.set_defaults(passed_on=[])
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.jobs < 1:
-        raise InputError("--jobs must be at least 1")
     trials = [[*options, *args.passed_on] for options in read_grid(args.file)]
-    environment = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // args.jobs)), **os.environ}
+    environment = {"OMP_NUM_THREADS": str(max(1, usable_cores() // args.jobs)), **os.environ}
     failures = 0
     pool = ThreadPoolExecutor(args.jobs)
     try:

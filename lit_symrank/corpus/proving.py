@@ -14,13 +14,14 @@ from lit_symrank.corpus.proof_runs import OTHER_CLAUSES, RUNS, Advice
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.corpus.tally import Tally
-from lit_symrank.errors import InputError
+from lit_symrank.errors import InputError, explained
 from lit_symrank.prover import eprover
 from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.graph import Floats
 from lit_symrank.prover.problems import Problem, ProblemFile
 from lit_symrank.prover.strategy import (
     LiteralComparison,
+    Queues,
     Strategy,
     cheapest_precedence,
     conjecture_weights,
@@ -31,7 +32,7 @@ Record = dict[str, Any]
 
 _WEIGHT_NOISE = 0.6
 _COST_NOISE = 0.5
-# Failures alone make no pair of precedences.
+# Failures alone make no pair, and cost the most.
 _FAILURES_BEFORE_GIVING_UP = 3
 
 
@@ -56,16 +57,18 @@ class Campaign:
     clause_limit: int
     seconds: float
     literal_comparison: LiteralComparison = "Normal"
+    queues: Queues = "layered"
     seed: int = 0
     guide: Callable[[ClauseSet], Floats] | None = None
     guide_name: str = "none"
 
     @property
     def settings(self) -> str:
-        return f"{self.guide_name} {self.seed} {self.clause_limit} {self.seconds:g} {self.literal_comparison}"
+        limits = f"{self.clause_limit} {self.seconds:g}"
+        return f"{self.guide_name} {self.seed} {limits} {self.literal_comparison} {self.queues}"
 
     def wants(self, run: int, proved: bool) -> bool:
-        return run < self.runs and (proved or self.advice == "weights" or run < _FAILURES_BEFORE_GIVING_UP)
+        return run < self.runs and (proved or run < _FAILURES_BEFORE_GIVING_UP)
 
     def __call__(self, task: _Task) -> list[Record] | InputError:
         try:
@@ -92,7 +95,7 @@ class Campaign:
             run, proved = run + 1, proved or found.status in eprover.PROVED
 
     def _strategy(self, clauses: ClauseSet, advised: Floats | None, run: int, random: np.random.Generator) -> Strategy:
-        plain = Strategy(literal_comparison=self.literal_comparison, clause_limit=self.clause_limit)
+        plain = Strategy(literal_comparison=self.literal_comparison, clause_limit=self.clause_limit, queues=self.queues)
         noise = random.standard_normal(len(clauses.names), np.float32) * np.float32(run > 0)
         if self.advice == "weights":
             if advised is None and run == 0:
@@ -125,7 +128,7 @@ def label_problems(
             try:
                 problem = file.read()
             except (InputError, OSError) as error:
-                tally.refuse(str(error))
+                tally.refuse(explained(error))
                 continue
             digest = hashlib.sha256(problem.text.encode()).hexdigest()[:32]
             tasks[digest] = _Task(problem, digest, made[digest], digest in proved)

@@ -10,6 +10,10 @@ from lit_symrank.errors import InputError
 from lit_symrank.nn.spec import Architecture, SymbolSpec
 from lit_symrank.prover.graph import EDGE_TYPES, FEATURES, ClauseGraph, Floats
 
+_RIVALS = 64
+# From a difference in log weight, or in cost, to log-odds. Chosen by cross-validation.
+_SHARPNESS = {"weights": 4.0, "precedence": 10.0}
+
 
 class GraphTensors(NamedTuple):
     """A `ClauseGraph`, or several side by side."""
@@ -101,19 +105,23 @@ class SymbolNetwork(nn.Module):
         return 1 + F.softplus(outputs) if self.spec.advice == "weights" else outputs
 
     def margins(self, graph: GraphTensors, symbols: Tensor, first: Tensor, second: Tensor) -> Tensor:
-        """`[problems, pairs]`: the log-odds that `first` is the better of each pair, which is the lighter or cheaper.
+        """`[problems, items, rivals]`: the log-odds that an item of `first` is the lighter or cheaper of a pair.
+
+        A precedence has one rival, at its own place in `second`. Every clause has the same `_RIVALS`.
 
         Args:
             symbols: `[problems, symbols]`, their nodes.
-            first: `[problems, pairs, symbols]`: how much each symbol counts in a clause, or in a precedence.
+            first: `[problems, items, symbols]`: how much each symbol counts in a clause, or in a precedence.
             second: The same.
         """
         if self.spec.advice == "weights":
-            weights: Tensor = self(graph, symbols)
-            return ((second - first) * weights[:, None]).sum(-1)
+            weights: Tensor = self(graph, symbols)[:, None]
+            # E's choice depends on ratios of weights, and a difference would be ruled by the longest clauses.
+            own, rivals = ((counts * weights).sum(-1).log1p() for counts in (first, second[:, :_RIVALS]))
+            return _SHARPNESS["weights"] * (rivals[:, None] - own[..., None])
         features = self.encoder(graph, symbols)
         margins: Tensor = self.head(second @ features, first @ features).float()
-        return margins
+        return _SHARPNESS["precedence"] * margins[..., None]
 
     @torch.no_grad()
     def values(self, graph: ClauseGraph) -> Floats:

@@ -58,8 +58,6 @@ def reading_options(problem: Problem) -> list[str]:
 
 def clausify(problem: Problem, seconds: float) -> str | None:
     """The problem's clauses, one a line. None if E ran out of time or memory."""
-    if not _FORMULA.search(problem.text):
-        raise InputError(f"{problem.name}: holds no TPTP formula, such as fof(name, conjecture, p | ~p).")
     done = _run(problem, [*reading_options(problem), "--cnf", "--no-preprocessing"], seconds)
     if done.status == _OUT_OF_RESOURCES:
         return None
@@ -72,6 +70,8 @@ def search(problem: Problem, options: Sequence[str], seconds: float) -> Search:
 
 
 def _run(problem: Problem, options: Sequence[str], seconds: float) -> Search:
+    if not _FORMULA.search(problem.text):
+        raise InputError(f"{problem.name}: holds no TPTP formula, such as fof(name, conjecture, p | ~p).")
     whole = math.ceil(seconds)  # E counts no finer.
     limits = [f"--soft-cpu-limit={whole}", f"--cpu-limit={whole + 1}", f"--memory-limit={MEMORY_MEGABYTES}"]
     try:

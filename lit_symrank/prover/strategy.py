@@ -11,7 +11,15 @@ from lit_symrank.prover.clauses import EQUALITY, VARIABLE, ClauseSet
 from lit_symrank.prover.graph import Floats
 
 LiteralComparison = Literal["Normal", "TFOEqMin", "TFOEqMax"]
+Queues = Literal["layered", "plain"]
 
+# E takes clauses from each queue in turn, as many as its number says.
+_QUEUES = {
+    # The lightest of all, of those with no variable, and of those fewest steps from the axioms.
+    "layered": "2*FunWeight(ConstPrio,{0}),1*FunWeight(PreferGround,{0}),2*FunWeight(ByDerivationDepth,{0})",
+    # The lightest, and the oldest.
+    "plain": "5*FunWeight(ConstPrio,{0}),1*FIFOWeight(ConstPrio)",
+}
 _FIXED = ("-tKBO6", "-Ginvfreq", "-wconstant", "-c1", "-WSelectMaxLComplexAvoidPosPred", "--no-eq-unfolding")
 # E takes whole numbers.
 _WEIGHT_UNIT = 100
@@ -25,7 +33,7 @@ class Strategy(NamedTuple):
     """How E searches. With the defaults, every symbol weighs the same and the rarer of two is the greater.
 
     Attributes:
-        weights: Of each symbol. Five clauses in six are chosen as the lightest, and the sixth as the oldest.
+        weights: Of each symbol. A clause weighs the sum of its symbols.
         precedence: Symbols from the greatest down.
     """
 
@@ -33,6 +41,7 @@ class Strategy(NamedTuple):
     precedence: Sequence[int] | None = None
     literal_comparison: LiteralComparison = "Normal"
     clause_limit: int | None = None
+    queues: Queues = "plain"
 
     def options(self, problem: ClauseSet) -> list[str]:
         """
@@ -45,10 +54,12 @@ class Strategy(NamedTuple):
         if self.literal_comparison != "Normal":
             options.append(f"--literal-comparison={self.literal_comparison}")
         if self.precedence is not None and 1 < len(self.precedence) <= MAX_ORDERED_SYMBOLS:
-            chain = _fitting([problem.names[symbol] for symbol in self.precedence])
+            chain = _fitting([problem.names[symbol] for symbol in self.precedence], _ARGUMENT_BYTES)
             options.append(f"--precedence={'>'.join(chain)}")
-        weights = "100,100,1,1,1" if self.weights is None else _weight_arguments(problem, self.weights)
-        return [*options, f"-H(5*FunWeight(ConstPrio,{weights}),1*FIFOWeight(ConstPrio))"]
+        queues = _QUEUES[self.queues]
+        room = _ARGUMENT_BYTES // queues.count("{0}")
+        weights = "100,100,1,1,1" if self.weights is None else _weight_arguments(problem, self.weights, room)
+        return [*options, f"-H({queues.format(weights)})"]
 
 
 def own_symbols(problem: ClauseSet) -> list[int]:
@@ -69,16 +80,16 @@ def conjecture_weights(problem: ClauseSet, factor: float = 0.3) -> Floats:
     return weights
 
 
-def _weight_arguments(problem: ClauseSet, weights: Floats) -> str:
+def _weight_arguments(problem: ClauseSet, weights: Floats, room: int) -> str:
     whole = np.rint(weights.clip(0, 1e4) * _WEIGHT_UNIT).astype(int).tolist()
     symbols = own_symbols(problem)
     usual = int(np.median([whole[symbol] for symbol in symbols or [VARIABLE]]))
     # If there is not room for all, those nearest the usual weight are left to it.
     symbols.sort(key=lambda symbol: -abs(whole[symbol] - usual))
-    listed = _fitting([f"{problem.names[symbol]}:{whole[symbol]}" for symbol in symbols])
+    listed = _fitting([f"{problem.names[symbol]}:{whole[symbol]}" for symbol in symbols], room)
     # Inside E, an atom is an equation with $true.
     return ",".join([f"{usual},{whole[VARIABLE]},1,1,1,$true:0", *listed])
 
 
-def _fitting(words: list[str]) -> list[str]:
-    return words[: bisect_right(list(accumulate(len(word.encode()) + 1 for word in words)), _ARGUMENT_BYTES)]
+def _fitting(words: list[str], room: int) -> list[str]:
+    return words[: bisect_right(list(accumulate(len(word.encode()) + 1 for word in words)), room)]

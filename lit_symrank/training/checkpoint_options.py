@@ -25,7 +25,7 @@ RUN_OPTIONS = (
     "trainer.gradient_clip_val",
     "trainer.limit_train_batches",
 )
-_DATA_OPTIONS = ("path", "batch_size", "objective", "length_blur")
+_DATA_OPTIONS = ("path", "batch_size", "objective", "length_blur", "max_training_rows")
 _ARCHITECTURE = tuple(f"model.{field.name}" for field in fields(Architecture))
 
 

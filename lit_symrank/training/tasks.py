@@ -21,6 +21,7 @@ from lit_symrank.training.fixed_order import best_fixed_order
 from lit_symrank.training.metrics import MEASURES, POLICIES, measure
 
 _FIXED_ORDER_ROWS = 100_000
+_HEAD_OF_QUEUE = 0.05
 
 
 class Evaluation(NamedTuple):
@@ -131,16 +132,22 @@ class ProverTask:
 
     def evaluate(self, batch: PairBatch) -> Evaluation:
         margins = self._margins(batch)
-        baseline = ((batch.second - batch.first) * batch.baseline[:, None]).sum(-1)
+        own, rivals = ((items * batch.baseline[:, None]).sum(-1) for items in (batch.first, batch.second))
+        width = margins.shape[-1]
+        baseline = (rivals[..., None] if width == 1 else rivals[:, None, :width]) - own[..., None]
         # The first of a pair is the better. A tie is half right.
-        accuracies = [((each.sign() + 1) / 2).mean(1) for each in (margins, baseline)]
+        accuracies = [((each.sign() + 1) / 2).mean((1, 2)) for each in (margins, baseline)]
         return Evaluation(torch.stack([self._losses(margins, batch), *accuracies], dim=1), batch.importance > 0)
 
     def _margins(self, batch: PairBatch) -> Tensor:
         return self.network.margins(batch.graph, batch.symbols, batch.first, batch.second)
 
     def _losses(self, margins: Tensor, batch: PairBatch) -> Tensor:
-        return pairwise_loss(margins, batch.targets).mean(1) * batch.importance
+        losses = pairwise_loss(margins, batch.targets[..., None]).mean(-1)
+        if self.network.spec.advice == "weights":
+            # About the logarithm of a clause's place in the queue, so that the top of it matters most.
+            losses = (losses / _HEAD_OF_QUEUE).log1p()
+        return losses.mean(1) * batch.importance
 
 
 Task = IntegrandTask | ProverTask

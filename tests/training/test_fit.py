@@ -36,13 +36,36 @@ def test_every_pair_trains_and_ranks_as_it_was_tested(fit, encoder, framing):
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.name)
-def test_every_config_runs(cli, data, config):
+def test_every_config_runs(cli, data, toy, config):
+    if config.stem in ("weights", "precedence"):
+        data = toy.root / "tests" / "prover" / f"{config.stem}-format1.parquet"
     # One test process must not join a process group: test_ddp.py runs that strategy.
     options = [f"--data.path={data}", "--trainer.max_epochs=1", "--trainer.strategy=auto", "--trainer.devices=1"]
     result = cli("fit", "--config", config, *options)
-    assert "best fixed order" in result.out
+    assert "best fixed order" in result.out or "E's default" in result.out
     assert "Epoch 0" in result.err
     assert "Epoch 0" not in result.out
+
+
+def test_an_ensemble_with_algebra_ranks_alike_from_every_file(fit, cli):
+    result = fit("--model.members=3", "--model.algebra=true", "--trainer.max_epochs=4")
+    ranker, tested = Ranker.load(result["checkpoint"]), Results.load(Path(result["run"], "test.parquet"))
+    texts = tested.rows["integrand"].to_pylist()
+    orders = [[ranker.methods[method] for method in order] for order in tested.orders[:, 0].tolist()]
+    assert ranker.rank(texts) == orders
+    first, second, _ = ranker.embed(texts).chunk(3, dim=1)
+    assert not torch.allclose(first, second)
+    for name in ("model.safetensors", "model.onnx"):
+        ranker.export(name)
+        lines = cli("rank", *texts[:20], "--ckpt_path", name, "--json").out.splitlines()
+        assert [json.loads(line)["methods"] for line in lines] == orders[:20]
+
+
+def test_a_cap_on_the_training_rows_is_recorded_and_leaves_the_test_rows(fit, trained):
+    result = fit("--data.max_training_rows=50")
+    assert Ranker.load(result["checkpoint"]).network.spec.provenance["training_rows"] == 50
+    tested = (Results.load(Path(each["run"], "test.parquet")).rows for each in (result, trained))
+    assert next(tested) == next(tested)
 
 
 def test_the_defaults_are_the_recommended_recipe(cli, toy, capsys):
