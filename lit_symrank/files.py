@@ -3,12 +3,15 @@
 import io
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, TextIO, TypeVar
 
 from lit_symrank.errors import InputError
+
+T = TypeVar("T")
 
 DESCRIPTION = "lit_symrank"
 """The key under which each of our files describes itself."""
@@ -22,6 +25,21 @@ def decoded(content: IO[bytes], name: object, newline: str | None = "") -> Itera
             yield stream
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from error
+
+
+def read_once(read: Callable[[Path], T]) -> Callable[[str | os.PathLike[str]], T]:
+    """Keeps what `read` made of a file, until the file changes."""
+
+    @lru_cache(maxsize=8)
+    def cached(path: Path, version: tuple[int, int]) -> T:
+        return read(path)
+
+    @wraps(read)
+    def current(path: str | os.PathLike[str]) -> T:
+        status = os.stat(path)
+        return cached(Path(path), (status.st_ino, status.st_mtime_ns))
+
+    return current
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lit_symrank.expr import Tree
 from lit_symrank.expr.tokens import PAD, TOKEN_IDS, VOCABULARY
+from lit_symrank.expr.tree import MeasuredTree
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -81,7 +82,7 @@ class Forest(NamedTuple):
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> "Forest":
-        measures = [tree.measures for tree in trees if hasattr(tree, "measures")]
+        measures = [tree.measures for tree in trees if isinstance(tree, MeasuredTree)]
         return cls(
             np.fromiter((TOKEN_IDS[token] for tree in trees for token in tree.tokens), np.int16),
             np.fromiter(chain.from_iterable(tree.parents for tree in trees), np.int16),

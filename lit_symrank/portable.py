@@ -1,9 +1,7 @@
 """Runs a model that was exported as ONNX. It loads in a small part of the time that torch takes to import."""
 
 import json
-import os
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +12,8 @@ from numpy.typing import NDArray
 from lit_symrank.errors import InputError
 from lit_symrank.expr import Tree
 from lit_symrank.expr.tokens import CHILDREN, PAD, UNKNOWN_BINARY, UNKNOWN_CONSTANT, UNKNOWN_UNARY
-from lit_symrank.expr.tree import tree_reader
-from lit_symrank.files import DESCRIPTION
+from lit_symrank.expr.tree import MeasuredTree, tree_reader
+from lit_symrank.files import DESCRIPTION, read_once
 
 Floats = NDArray[np.float32]
 
@@ -74,7 +72,7 @@ class PortableModel:
         ]
         parents = [[*tree.parents, *range(len(tree.parents), length)] for tree in trees]
         inputs = {"tokens": np.array(tokens, np.int64), "parents": np.array(parents, np.int64)}
-        if measures := [tree.measures for tree in trees if hasattr(tree, "measures")]:
+        if measures := [tree.measures for tree in trees if isinstance(tree, MeasuredTree)]:
             inputs["measures"] = np.stack(measures)
         return Outputs.of(self._session.run(None, inputs), self._has_stage_one)
 
@@ -89,11 +87,6 @@ class PortableModel:
         return orders
 
 
-def load_portable(path: str | os.PathLike[str]) -> PortableModel:
-    """Read once, and again when the file changes."""
-    return _load(Path(path), os.stat(path).st_mtime_ns)
-
-
-@lru_cache(maxsize=8)
-def _load(path: Path, changed: int) -> PortableModel:
+@read_once
+def load_portable(path: Path) -> PortableModel:
     return PortableModel(path)

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -43,18 +44,38 @@ def test_the_example_table_is_read_whole(cli, trained, tmp_path):
     assert "scored 2 rows" in cli("test", "--ckpt_path", trained["checkpoint"], "--data.path=mine.csv").err
 
 
-@pytest.mark.parametrize("page", ["integrate.md", "methods.md", "steps.md", "../README.md"])
-def test_the_pages_on_integrating(page, cli, toy, tmp_path):
+# A page's examples run in one folder, in order, with these options added.
+SHORTENED = {"fit": ["--trainer.max_epochs=1"], "generate": ["--count=12", "--generators=IBP"]}
+# Run by the tests of sweeps and DDP, which set up what they need, or by CI.
+ELSEWHERE = re.compile(r"^(make|wandb|export) |sweep |--trainer.strategy=ddp")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        *("../README.md", "integrate.md", "methods.md", "steps.md", "training.md", "generate-and-label.md"),
+        "sweeps-and-ddp.md",
+        pytest.param("prove.md", marks=pytest.mark.skipif(not shutil.which("eprover"), reason="needs the E prover")),
+    ],
+)
+def test_the_examples_run(page, cli, toy, data, trained, tmp_path):
     (tmp_path / "integrands.txt").write_text("x^2\nsin(x)")
     (tmp_path / "configs").symlink_to(toy.root / "configs")
+    shutil.copytree(trained["run"], tmp_path / "runs" / "RUN")
+    (tmp_path / "PROBLEMS").mkdir()
+    for seed in range(8):
+        (tmp_path / "PROBLEMS" / f"chain{seed}.p").write_text(toy.problem(seed))
+    printed = []
+    for line in "".join(blocks(page, "sh")).replace("DATA", str(data)).splitlines():
+        if line.startswith("echo "):
+            subprocess.run(line, shell=True, check=True)
+        elif not ELSEWHERE.search(line):
+            words = shlex.split(line.partition(" > ")[0], comments=True)
+            assert words[:3] == ["python", "-m", "lit_symrank"]
+            arguments = [str(*tmp_path.glob(word)) if "/*/" in word else word for word in words[3:]]
+            printed.append(cli(*arguments, *SHORTENED.get(words[3], [])).out)
     for block in blocks(page, "python"):
         exec(block, {})
-    commands = [shlex.split(line, comments=True) for line in "".join(blocks(page, "sh")).splitlines()]
-    printed = [
-        cli(*words[3:], *(["--trainer.max_epochs=1"] if "fit" in words else [])).out
-        for words in commands
-        if words[:3] == ["python", "-m", "lit_symrank"]
-    ]
     assert all(block in printed for block in blocks(page, "text"))
 
 

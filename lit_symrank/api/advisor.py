@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from lit_symrank.errors import InputError
+from lit_symrank.files import read_once
 from lit_symrank.portable import open_onnx
 from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.graph import ClauseGraph, Floats, clause_graph
@@ -20,19 +20,15 @@ class Advisor:
     @property
     def advice(self) -> str:
         """`weights` or `precedence`."""
-        return self._model[0]
+        return _load(self.path)[0]
 
     def __call__(self, problem: ClauseSet) -> Floats:
         """Each symbol's weight or cost."""
-        return self._model[1](clause_graph(problem))[: len(problem.names)]
-
-    @property
-    def _model(self) -> tuple[str, Callable[[ClauseGraph], Floats]]:
-        return _load(self.path, self.path.stat().st_mtime_ns)
+        return _load(self.path)[1](clause_graph(problem))[: len(problem.names)]
 
 
-@lru_cache(maxsize=8)
-def _load(path: Path, changed: int) -> tuple[str, Callable[[ClauseGraph], Floats]]:
+@read_once
+def _load(path: Path) -> tuple[str, Callable[[ClauseGraph], Floats]]:
     if path.suffix.lower() == ".onnx":
         session, description = open_onnx(path)
         if "advice" in description:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from math import exp
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +13,7 @@ from lit_symrank import shipped
 from lit_symrank.errors import ExpressionError, InputError
 from lit_symrank.expr import Tree
 from lit_symrank.expr.size import dag_size
+from lit_symrank.files import read_once
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.registry import methods
 from lit_symrank.integration.schedule import Forecast, Forecasts
@@ -66,7 +66,7 @@ class Model(NamedTuple):
 def load_model(path: ModelPath) -> Model:
     """A checkpoint or an export, read once. With no path, the shipped model."""
     path = Path(shipped.PORTABLE_METHOD_RANKER if path is None else path)
-    model = _load(path, path.stat().st_mtime_ns)
+    model = _load(path)
     known = methods().keys() | ENGINES.keys()
     # A few names may coincide with those of a model for Maple or for rules.
     if len(foreign := [name for name in model.methods if name not in known]) > len(model.methods) / 2:
@@ -74,8 +74,8 @@ def load_model(path: ModelPath) -> Model:
     return model
 
 
-@lru_cache(maxsize=8)
-def _load(path: Path, changed: int) -> Model:
+@read_once
+def _load(path: Path) -> Model:
     if path.suffix.lower() == ".onnx":
         portable = load_portable(path)
         return Model(portable.methods, portable.threshold, portable.outputs, portable.read)

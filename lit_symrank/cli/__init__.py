@@ -32,6 +32,7 @@ COMMANDS = {
     "generate": "make integrands to label",
     "label": "try the candidates on integrands or problems, to make training data",
 }
+_USE_WORKERS = ("integrate", "steps", "generate")
 
 _NEGATED_EXPRESSION = re.compile(r"-(?!-|h$).+", re.DOTALL)
 
@@ -74,6 +75,10 @@ def _dispatch(arguments: list[str]) -> int:
         run(arguments)
         return 0
 
+    if command in _USE_WORKERS and not {"-h", "--help"} & set(arguments):
+        from lit_symrank.integration.workers import POOL
+
+        POOL.start()  # Its server and this process then import SymPy at the same time.
     module = import_module(f"{__name__}.{command}")
     subparser = _Parser(prog=f"{PROGRAM} {command}", description=COMMANDS[command])
     module.add_arguments(subparser)

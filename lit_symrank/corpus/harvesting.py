@@ -13,7 +13,7 @@ from lit_symrank.corpus.integrands import Integrand
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.corpus.tally import IntegrandTally, Tally, software
-from lit_symrank.integration import workers
+from lit_symrank.integration import pickling, workers
 from lit_symrank.integration.rules.search import Order
 from lit_symrank.integration.rules.stock import stock_rules
 from lit_symrank.integration.rules.trials import Trial, trials
@@ -46,7 +46,7 @@ def harvest(
         left = [each for each in integrands if (each.key, each.split) not in done]
 
         def tasks() -> Iterator[tuple[Integrand, bytes]]:
-            return ((integrand, workers.dumps((f, x))) for integrand, f, x in tally.parsed(left))
+            return ((integrand, pickling.dumps((f, x))) for integrand, f, x in tally.parsed(left))
 
         with (
             tally.progress(len(integrands), len(left)) as progress,

@@ -19,7 +19,7 @@ from lit_symrank.corpus.labelled import LABELS, latest_of_each, read_attempts
 from lit_symrank.corpus.runner import open_runner
 from lit_symrank.corpus.shards import open_shards
 from lit_symrank.corpus.tally import IntegrandTally, Tally, software
-from lit_symrank.integration import workers
+from lit_symrank.integration import pickling, workers
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import Attempt
 from lit_symrank.integration.methods import Reducer
@@ -90,8 +90,8 @@ def label(
                 wanted = [method for method in missing[integrand.key] if _might_apply(method, f, x)]
                 declined = [_record(Attempt(m.name, "declined")) for m in missing[integrand.key] if m not in wanted]
                 store(integrand, declined, len(declined))
-                packed = tuple(m.name if SHIPPED.get(m.name) is m else workers.dumps(m) for m in wanted)
-                problem = workers.dumps((f, x))
+                packed = tuple(m.name if SHIPPED.get(m.name) is m else pickling.dumps(m) for m in wanted)
+                problem = pickling.dumps((f, x))
                 # A task costs Dask milliseconds, as much as most attempts do.
                 for group in [packed] if scheduler and packed else zip(packed):
                     yield _Task(integrand, problem, group, limit)

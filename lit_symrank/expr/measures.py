@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from lit_symrank.errors import ExpressionError
 from lit_symrank.expr.forms import Polynomial, Quotient, TooLargeError, holds, parts, power_rule
 from lit_symrank.expr.terms import Call, Product, Sum, Term, TermBuilder
-from lit_symrank.expr.tree import Tree, read_term, term_tree
+from lit_symrank.expr.tree import MeasuredTree, read_term, term_tree
 
 if TYPE_CHECKING:
     from lit_symrank.expr.tree import Expression
@@ -45,10 +45,6 @@ _OF_A_POLYNOMIAL = 15
 _MAX_TOKENS = 400
 
 MEASURES = (_FORMS + 2) * len(_CHARACTERS) + _FORMS + 3 * len(_EARLIER) + 2 + 2 * _OF_A_POLYNOMIAL
-
-
-class MeasuredTree(Tree):
-    measures: NDArray[np.float32]
 
 
 def measured_tree(expression: "Expression", variable: "Expression | None" = None) -> MeasuredTree:

@@ -19,6 +19,8 @@ from lit_symrank.expr.tokens import (
 )
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
     from sympy import Expr
 
 Expression: TypeAlias = "str | Expr"
@@ -32,6 +34,12 @@ class Tree(NamedTuple):
 
     tokens: Tokens
     parents: list[int]
+
+
+class MeasuredTree(Tree):
+    """With the numbers that `expr.measures` works out."""
+
+    measures: "NDArray[np.float32]"
 
 
 def to_tree(expression: Expression, variable: "Expression | None" = None) -> Tree:

@@ -17,7 +17,8 @@ import psutil
 
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.jobs import warm_up, warm_up_slow
-from lit_symrank.integration.workers import MEMORY_MEGABYTES, dumps
+from lit_symrank.integration.pickling import dumps
+from lit_symrank.integration.workers import MEMORY_MEGABYTES
 
 _SET_CHILD_SUBREAPER = 36
 

@@ -6,7 +6,6 @@ milliseconds. It is a fresh interpreter: the caller's `__main__` is not imported
 
 import atexit
 import contextlib
-import io
 import os
 import pickle
 import signal
@@ -16,14 +15,11 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import cloudpickle
 import psutil
-from sympy import Add, Function, Mul, Pow
-from sympy.core.function import UndefinedFunction
 
 T = TypeVar("T")
 
@@ -36,33 +32,6 @@ _MOST_IDLE = max(4, os.cpu_count() or 1)
 
 class WorkerError(Exception):
     """A call raised an exception, or its process died."""
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    as_is = False
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, UndefinedFunction):
-            return NotImplemented  # SymPy's own way keeps `Function("f")` equal to the original.
-        if self.as_is and (type(value) in (Add, Mul, Pow) or type(value).__new__ is Function.__new__):
-            return _unevaluated, (type(value), value.args)
-        return super().reducer_override(value)
-
-
-def _unevaluated(kind: type, args: tuple[Any, ...]) -> Any:
-    return kind(*args, evaluate=False)
-
-
-def dumps(value: Any, *, as_is: bool = False) -> bytes:
-    """Pickle, including functions and classes that were defined in a script or a notebook.
-
-    SymPy evaluates an expression again as it is unpickled, which can take any time. `as_is` prevents that.
-    """
-    buffer = io.BytesIO()
-    pickler = _Pickler(buffer)
-    pickler.as_is = as_is
-    pickler.dump(value)
-    return buffer.getvalue()
 
 
 def cpu_seconds(pid: int) -> float:
@@ -91,6 +60,8 @@ class Worker:
         return self.started
 
     def submit(self, function: Callable[..., Any], *args: Any) -> None:
+        from lit_symrank.integration.pickling import dumps  # The server can be started before SymPy is imported.
+
         try:
             message = dumps((function, args))
         except (pickle.PicklingError, TypeError) as error:
@@ -249,34 +220,34 @@ os.register_at_fork(after_in_child=POOL.forget)
 
 def call(function: Callable[..., T], *args: Any, cpu_limit: float, kind: str = "") -> T:
     """Run `function` in a worker. Raises TimeoutError past the limit, and WorkerError if it fails."""
-    worker = POOL.acquire(kind)
-    try:
-        with contextlib.suppress(WorkerError):
-            worker.ready(STARTUP_LIMIT)
+    with _borrowed(kind, STARTUP_LIMIT) as worker:
         if not worker.started:
             raise ChildProcessError(NOT_STARTED)
         worker.submit(function, *args)
         if not worker.finished_in_cpu_time(cpu_limit):
             raise TimeoutError(f"no result after {cpu_limit:g} s of CPU time")
-        result: T = worker.result()
-        return result
-    finally:
-        POOL.release(worker)
+        return cast(T, worker.result())
 
 
 def call_within(seconds: float, function: Callable[..., T], *args: Any) -> T:
     """As `call`, with a limit on wall time that covers the worker's start-up too."""
-    deadline, worker = time.monotonic() + seconds, POOL.acquire()
+    deadline = time.monotonic() + seconds
+    with _borrowed("", seconds) as worker:
+        if worker.started:
+            worker.submit(function, *args)
+        if not (worker.started and worker.finished(deadline - time.monotonic())):
+            raise TimeoutError(f"no result after {seconds:g} s")
+        return cast(T, worker.result())
+
+
+@contextlib.contextmanager
+def _borrowed(kind: str, wait: float) -> Iterator[Worker]:
+    worker = POOL.acquire(kind)
     try:
         try:
-            ready = worker.ready(seconds)
+            worker.ready(wait)
         except WorkerError as error:
             raise ChildProcessError(NOT_STARTED) from error
-        if ready:
-            worker.submit(function, *args)
-        if not (ready and worker.finished(deadline - time.monotonic())):
-            raise TimeoutError(f"no result after {seconds:g} s")
-        result: T = worker.result()
-        return result
+        yield worker
     finally:
         POOL.release(worker)

@@ -23,6 +23,9 @@ class TypedConv(MessagePassing):  # type: ignore[misc]
             nn.Linear(edge_types * channels, feedforward_channels), nn.ReLU(), nn.Linear(feedforward_channels, channels)
         )
 
+    def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
+        """They are for TorchScript, and PyG would leave a file of them in the temporary folder at every run."""
+
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: OptTensor = None) -> Tensor:
         """`edge_index[1]` is `target * edge_types + type`, so that one aggregation serves every type."""
         nodes = x.shape[0]

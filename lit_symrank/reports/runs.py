@@ -83,7 +83,7 @@ def find_runs(paths: Sequence[Path], part: str | None) -> tuple[str, list[Run]]:
         if (file := folder / f"{part}.parquet").exists()
     ]
     if not runs:
-        raise InputError(f"none of these runs has {part} results")
+        raise InputError(f"none of these runs has {part} results on integrands")
     for run in runs:
         if not run.results.rows["integrand"].equals(runs[0].results.rows["integrand"]):
             raise InputError(f"{run.folder} and {runs[0].folder} were scored on different rows; report them separately")
