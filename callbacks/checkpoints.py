@@ -1,5 +1,6 @@
 """Checkpoints that survive a kill, load safely, and resume exactly."""
 
+import io
 import math
 import shutil
 from pathlib import Path
@@ -23,8 +24,10 @@ class SafeCheckpointIO(TorchCheckpointIO):
     """Replaces a checkpoint in one step, and reads only local files of ours, as plain data."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
-        with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
-            torch.save(checkpoint, file)
+        content = io.BytesIO()  # Writing to a full disk, torch would hide the cause behind an error of its own.
+        torch.save(checkpoint, content)
+        with atomic_path(Path(path)) as scratch:
+            scratch.write_bytes(content.getbuffer())
 
     def load_checkpoint(self, path: str | Path, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return read_checkpoint(path)

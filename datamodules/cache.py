@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 import lit_symrank
 from lit_symrank.corpus.discovery import DataFile
 from lit_symrank.corpus.rows import LabelledRows, Objective, Row
+from lit_symrank.corpus.runner import progress_bar
 from lit_symrank.errors import ExpressionError
 from lit_symrank.expr.measures import MEASURES, measured_tree
 from lit_symrank.expr.tree import marked_tree, to_tree
@@ -122,7 +122,7 @@ def _measure(table: pa.Table, path: Path) -> None:
     measures = np.zeros((len(table), MEASURES), np.float32)
     batches = table.select(["integrand", "variable", "parsed"]).to_batches(_CHUNK_ROWS)
     rows = (row for batch in batches for row in batch.to_pylist())
-    for number, row in enumerate(tqdm(rows, desc="Algebra", total=len(table), unit=" rows", disable=None)):
+    for number, row in enumerate(progress_bar(iterable=rows, desc="Algebra", total=len(table), unit=" rows")):
         if row["parsed"]:
             measures[number] = measured_tree(row["integrand"], row["variable"]).measures
     with path.open("wb") as file:
@@ -148,7 +148,7 @@ def _build(files: Sequence[DataFile], objective: Objective, path: Path) -> None:
     schema = _SCHEMA.with_metadata({"methods": json.dumps(list(spellings.values()))})
     with (
         pa.ipc.new_file(str(path), schema) as writer,
-        tqdm(desc="Encoding", unit=" rows", disable=None) as progress,
+        progress_bar(desc="Encoding", unit=" rows") as progress,
     ):
         for file, labelled in zip(files, contents, strict=True):
             columns = [list(spellings).index(method.lower()) for method in labelled.methods]

@@ -3,7 +3,6 @@
 import json
 import re
 import resource
-import shutil
 import subprocess
 import sys
 
@@ -42,7 +41,7 @@ def test_the_shipped_model_ranks_without_torch_as_it_does_with_it(toy):
 def test_flags_are_spelt_alike(cli, capsys, command):
     with pytest.raises(SystemExit):
         cli(command, "--help")
-    flags = set(re.findall(r"^ +(--[\w.-]+)", capsys.readouterr().out, re.MULTILINE))
+    flags = set(re.findall(r"^ +(?:ARG: +)?(--[\w.-]+)", capsys.readouterr().out, re.MULTILINE))
     assert "--json" in flags
     assert [flag for flag in flags if "-" in flag[2:]] == []
 
@@ -55,7 +54,6 @@ def test_flags_are_spelt_alike(cli, capsys, command):
         "fit --data.path=missing",
         "fit --config missing.yaml",
         "fit --model.hidden_channels=wide",
-        "fit --model.members=0",
         "fit --data.max_training_rows=0",
         "test",
         "predict --ckpt_path missing.ckpt",
@@ -106,7 +104,7 @@ def test_a_full_disk_stops_a_fit_and_leaves_no_half_file(tmp_path, toy, data, tr
 
 
 def test_a_full_disk_keeps_the_earlier_export(tmp_path, trained):
-    earlier = shutil.copy(trained["checkpoint"], tmp_path / "model.safetensors")
+    Ranker.load(trained["checkpoint"]).export(earlier := tmp_path / "model.safetensors")
     with_little_room(tmp_path, 1000, "export", "--ckpt_path", trained["checkpoint"], "--output", earlier)
     assert Ranker.load(earlier).methods
 

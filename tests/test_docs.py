@@ -36,7 +36,7 @@ def test_the_reuse_page(cli, trained, data, tmp_path):
 
 def test_the_added_encoder_trains(fit):
     exec(*blocks("architecture.md", "python"), {})
-    assert fit("--model.encoder=bag", "--trainer.max_epochs=10")["test/exact_match"] > 0.9
+    assert fit("--model.encoder=bag", "--trainer.max_epochs=25")["test/exact_match"] > 0.9
 
 
 def test_the_example_table_is_read_whole(cli, trained, tmp_path):

@@ -4,13 +4,14 @@ A task does its heavy work in a killable worker process, so a thread is all that
 """
 
 import os
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -22,6 +23,11 @@ Result = TypeVar("Result")
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def progress_bar(**options: Any) -> "tqdm[Any]":
+    """For work that may take hours, so a log gets it too, every ten seconds."""
+    return tqdm(mininterval=0.2 if sys.stderr.isatty() else 10, smoothing=0.02, **options)
 
 
 def in_order(

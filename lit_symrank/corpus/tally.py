@@ -1,17 +1,17 @@
 """The bookkeeping of a labelling run: its input's bad rows, its progress bar and what it did."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from sympy import Expr, Symbol
 from tqdm import tqdm
 
 from lit_symrank.corpus.integrands import Integrand, read_integrands
+from lit_symrank.corpus.runner import progress_bar
 from lit_symrank.errors import InputError
 
 
@@ -34,10 +34,9 @@ class Tally:
         named = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         return {f"{self.unit}s": named.pop("total")} | named
 
-    def progress(self, total: int, left: int) -> "tqdm[NoReturn]":
+    def progress(self, total: int, left: int) -> "tqdm[Any]":
         self.total, self.already_labelled = total, total - left
-        interval = 0.2 if sys.stderr.isatty() else 10
-        self._bar = tqdm(total=total, initial=total - left, unit=self.unit, smoothing=0.02, mininterval=interval)
+        self._bar = progress_bar(total=total, initial=total - left, unit=self.unit)
         return self._bar
 
     def refuse(self, message: str) -> None:

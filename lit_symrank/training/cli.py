@@ -40,7 +40,8 @@ _TRAINER_DEFAULTS = {
 
 
 def run(arguments: Sequence[str]) -> None:
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
     # Lightning's hints on worker counts and logging intervals do not apply to batches cut from arrays in memory.
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", "LightningCLI's args parameter|.*LeafSpec")

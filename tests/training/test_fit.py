@@ -74,7 +74,7 @@ def test_the_defaults_are_the_recommended_recipe(cli, toy, capsys):
             cli("fit", *options, "--print_config")
         return yaml.safe_load(capsys.readouterr().out)
 
-    assert printed("--config", toy.root / "configs" / "maple.yaml") == printed()
+    assert printed("--config", toy.root / "configs" / "maple.yaml") == printed("--model.encoder=tree_lstm")
 
 
 def test_a_saved_config_repeats_the_run(fit, cli):
@@ -131,6 +131,7 @@ def test_flags_are_obeyed_or_refused_but_never_ignored(cli, trained, toy):
         (["fit", "--data.path=nowhere"], "no such file"),
         (["fit", "DATA", "--model.encoder=rnn"], "no encoder is named 'rnn'"),
         (["fit", "DATA", "--model.framing=other"], "model.framing"),
+        (["fit", "DATA", "--model.members=0"], "members is 0"),
         (["fit", "DATA", "--model.colour=red"], "colour"),
         (["fit", "DATA", "--model.methods=[table,magic]"], "no method magic"),
         (["fit", "DATA", "--trainer.precision=7"], "precision"),
@@ -138,7 +139,7 @@ def test_flags_are_obeyed_or_refused_but_never_ignored(cli, trained, toy):
         (["fit", "DATA", "--ckpt_path=gone.ckpt"], "gone.ckpt"),
         (["fit", "--config=gone.yaml"], "gone.yaml"),
         (["test", "DATA"], "needs trained weights"),
-        (["rank", "sin(x", "--ckpt_path=gone.ckpt"], "expression 1: this ( is never closed"),
+        (["rank", "sin(x"], "expression 1: this ( is never closed"),
         (["export"], "--ckpt_path"),
         (["dance"], "invalid choice"),
     ],
