@@ -8,6 +8,7 @@ model:
   learning_rate: 0.005
   weight_decay: 0.1
 data:
+  path: precedence
   batch_size: 8
   length_blur: null
 trainer:

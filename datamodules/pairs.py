@@ -94,15 +94,15 @@ class ClausePairs:
 
 
 class PrecedencePairs:
-    """Two precedences that ran under the same limits. The sooner one proves, the likelier it is to be the better."""
+    """Two precedences that ran under the same settings. The sooner one proves, the likelier it is to be the better."""
 
     def __init__(self, runs: pa.Table, problem: ClauseSet) -> None:
         self._precedences = _Sequences.of(runs["precedence"].combine_chunks())
-        limits, comparisons, proved = (
-            runs[name].to_numpy() for name in ("clause_limit", "literal_comparison", "proved")
+        limits, comparisons, queues, proved = (
+            runs[name].to_numpy() for name in ("clause_limit", "literal_comparison", "queues", "proved")
         )
         self._effort = np.where(proved, runs["processed"].fill_null(0).to_numpy() + 1, _CENSORED * limits)
-        alike = (limits[:, None] == limits) & (comparisons[:, None] == comparisons)
+        alike = (limits[:, None] == limits) & (comparisons[:, None] == comparisons) & (queues[:, None] == queues)
         self._pairs = np.argwhere(alike & (self._effort[:, None] < self._effort))
         self.usable = bool(len(self._pairs))
         occurrences = [symbol for clause in problem.clauses for symbol in clause.symbols()]

@@ -45,6 +45,8 @@ def read_once(read: Callable[[Path], T]) -> Callable[[str | os.PathLike[str]], T
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which becomes `path` only if the block finishes."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, and a file's name is needed")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from lit_symrank import Ranker
+from lit_symrank import Ranker, shipped
 from lit_symrank.cli import COMMANDS, TRAINER_COMMANDS
 
 PROGRAM = [sys.executable, "-m", "lit_symrank"]
@@ -60,6 +60,9 @@ def test_flags_are_spelt_alike(cli, capsys, command):
         "rank sin(x",
         "rank x --ckpt_path .",
         "export --ckpt_path missing.ckpt",
+        "export --ckpt_path .",
+        f"export --ckpt_path {shipped.METHOD_RANKER} --output .",
+        f"steps x --ckpt_path {shipped.PORTABLE_METHOD_RANKER}",
         "report missing",
         "sweep missing.yaml",
         "integrate x --timeout soon",

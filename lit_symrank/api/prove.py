@@ -1,8 +1,8 @@
 """Proves TPTP problems with E, under learned advice."""
 
 import os
-import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -14,11 +14,11 @@ from lit_symrank.prover import eprover
 from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.problems import Problem, read_problem
 from lit_symrank.prover.strategy import LiteralComparison, Queues, Strategy, cheapest_precedence, conjecture_weights
+from lit_symrank.prover.survey import survey
 
 MAX_ADVISED_CHARACTERS = 2_000_000
 """On more clauses than this, a model would cost more time than it saves."""
 
-_NUMERAL = re.compile(r"[-+]?\d")
 _PLAIN = {"weights": ("uniform", "conjecture"), "precedence": ("invfreq",)}
 
 
@@ -50,7 +50,7 @@ class Prover:
     timeout: float = 10.0
     clause_limit: int | None = None
     weights: str | os.PathLike[str] = "learned"
-    precedence: str | os.PathLike[str] = "invfreq"
+    precedence: str | os.PathLike[str] = "auto"
     literal_comparison: LiteralComparison = "Normal"
     queues: Queues = "layered"
     proof: bool = False
@@ -63,6 +63,8 @@ class Prover:
         for name, choices in {"literal_comparison": LiteralComparison, "queues": Queues}.items():
             if getattr(self, name) not in get_args(choices):
                 raise InputError(f"{name} is {getattr(self, name)!r}, not one of {', '.join(get_args(choices))}")
+        if self.precedence == "auto":  # The learned one wins only where it was learned.
+            object.__setattr__(self, "precedence", "learned" if self.literal_comparison == "TFOEqMin" else "invfreq")
         eprover.executable()
         for advice in _PLAIN:
             if (advisor := self._advisor(advice)) and advisor.advice != advice:
@@ -88,18 +90,16 @@ class Prover:
         began = time.perf_counter()
         options = self.options(problem)
         found = eprover.search(problem, options, self.timeout)
-        status = found.status
-        # TPTP's numerals are distinct, and E was told to forget that. Its proofs still hold; its models may not.
-        if status in eprover.REFUTED:
-            clauses = self._clauses(problem)
-            if clauses is None or sum(bool(_NUMERAL.match(name)) for name in clauses.names) > 1:
-                status = "GaveUp"
+        status = "GaveUp" if found.status in eprover.REFUTED and not survey(problem).models_hold else found.status
         proof = found.proof if status in eprover.PROVED else None
         return ProofResult(problem.name, status, found.processed, time.perf_counter() - began, options, proof)
 
     def _clauses(self, problem: Problem) -> ClauseSet | None:
         text = eprover.clausify(problem, self.timeout)
-        return None if text is None or len(text) > MAX_ADVISED_CHARACTERS else ClauseSet(text)
+        with suppress(InputError):  # E prints some constructs, such as $let, that are no plain clauses.
+            if text is not None and len(text) <= MAX_ADVISED_CHARACTERS:
+                return ClauseSet(text)
+        return None
 
     def _advisor(self, advice: str) -> Advisor | None:
         choice = getattr(self, advice)
@@ -117,7 +117,7 @@ def prove(
     timeout: float = 10.0,
     clause_limit: int | None = None,
     weights: str | os.PathLike[str] = "learned",
-    precedence: str | os.PathLike[str] = "invfreq",
+    precedence: str | os.PathLike[str] = "auto",
     literal_comparison: LiteralComparison = "Normal",
     queues: Queues = "layered",
     proof: bool = False,
@@ -128,7 +128,8 @@ def prove(
         timeout: CPU seconds for the search, rounded up to a whole number.
         clause_limit: The most clauses to process. Unlike a timeout, it gives the same result on every machine.
         weights: Of the symbols, for choosing the next clause: learned, conjecture, uniform, or a model file.
-        precedence: Of the symbols, for ordering terms: invfreq, learned, or a model file.
+        precedence: Of the symbols, for ordering terms: invfreq, learned, or a model file. auto is learned under
+            TFOEqMin, and otherwise invfreq.
         literal_comparison: E's option of that name.
         queues: Where the next clause comes from: layered, by weight and depth, or plain, by weight and age.
         proof: Whether to keep the proof.

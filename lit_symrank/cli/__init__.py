@@ -1,12 +1,14 @@
 """The command line. Each subcommand is a module of this package, imported only when it is run."""
 
 import argparse
+import io
 import logging
 import os
 import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from lit_symrank.errors import InputError, explained
@@ -45,6 +47,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # What we write, we must be able to read.
     logger, handler = logging.getLogger("lit_symrank"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -87,5 +91,12 @@ def _dispatch(arguments: list[str]) -> int:
     args, unknown = subparser.parse_known_intermixed_args(values)
     if unknown and "passed_on" not in args:
         subparser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    args = argparse.Namespace(**{name: _as_typed(value) for name, value in vars(args).items()})
     args.passed_on = unknown
     return int(module.run(args))
+
+
+def _as_typed(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_as_typed, value))
+    return Path(str(value)[1:]) if isinstance(value, Path) and str(value).startswith(" -") else value

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from lit_symrank.nn.storage import export_network, load_network
 
-    output = args.output or args.ckpt_path.with_suffix(".safetensors")
     network = load_network(args.ckpt_path)
+    output = args.output or args.ckpt_path.with_suffix(".safetensors")
     if output.exists() and output.samefile(args.ckpt_path):
         raise InputError(f"{output}: is the file being exported; give another --output")
     export_network(network, output)

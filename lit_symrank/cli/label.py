@@ -37,7 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="a table with an `integrand` column, a .txt file with one a line, or a folder or archive of TPTP problems",
     )
-    parser.add_argument("--output", type=Path, default=Path("labelled"), metavar="FOLDER", help="default: %(default)s")
+    parser.add_argument(
+        "--output", type=Path, metavar="FOLDER", help="default: labelled; or weights or precedence, for those tasks"
+    )
     parser.add_argument(
         "--task",
         choices=_USUAL_LIMITS,
@@ -82,6 +84,7 @@ def run(args: argparse.Namespace) -> int:
     for tasks, names in _OWN_OPTIONS.items():
         if args.task not in tasks and (given := [name for name in names if getattr(args, name)]):
             raise InputError(f"--{given[0]} is for --task={tasks}")
+    args.output = args.output or Path(args.task if args.task in _USUAL_RUNS else "labelled")
     options = {
         "limit": args.timeout or _USUAL_LIMITS[args.task],
         "jobs": args.jobs,

@@ -18,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "problems", nargs="+", type=Path, metavar="PROBLEM", help="a TPTP file, or a folder or tar archive of them"
     )
     parser.add_argument(
-        "--timeout", type=positive_seconds, default=10.0, metavar="SECONDS", help="CPU time a problem; default: 10"
+        "--timeout", type=positive_seconds, default=10.0, metavar="SECONDS", help="CPU time a search; default: 10"
     )
     add_search_limits(parser, "none")
     parser.add_argument("--weights", choices=("learned", "conjecture", "uniform"), help="default: learned")
-    parser.add_argument("--precedence", choices=("invfreq", "learned"), help="default: invfreq")
+    parser.add_argument("--precedence", choices=("invfreq", "learned"), help="default: invfreq; learned under TFOEqMin")
     parser.add_argument(
         "--ckpt_path",
         type=Path,

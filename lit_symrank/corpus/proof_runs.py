@@ -31,6 +31,7 @@ _SCHEMA = pa.schema(
         "run": pa.int32(),
         "clause_limit": pa.int64(),
         "literal_comparison": pa.string(),
+        "queues": pa.string(),
         "status": pa.string(),
         "processed": pa.int64(),
         # Symbols are numbered as `ClauseSet` numbers those of `clauses`.
@@ -59,8 +60,8 @@ def find_runs(root: Path) -> tuple[Advice, list[Path]] | None:
     paths = sorted(root.rglob("[!.]*.parquet")) if root.is_dir() else [root]
     paths = [path for path in paths if path.suffix == ".parquet" and path.is_file()]
     found = [(advice, held) for advice, each in RUNS.items() if (held := list(filter(each.holds, paths)))]
-    if len(found) > 1:
-        raise InputError(f"{root}: holds runs for both weights and precedences; keep them in two folders")
+    if found and len(found[0][1]) < len(paths):
+        raise InputError(f"{root}: holds E's runs for {found[0][0]}, and other data too; give a folder of one kind")
     return found[0] if found else None
 
 

@@ -20,13 +20,15 @@ from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.graph import Floats
 from lit_symrank.prover.problems import Problem, ProblemFile
 from lit_symrank.prover.strategy import (
+    MAX_ORDERED_SYMBOLS,
     LiteralComparison,
     Queues,
     Strategy,
     cheapest_precedence,
     conjecture_weights,
-    own_symbols,
+    ordered_symbols,
 )
+from lit_symrank.prover.survey import survey
 
 Record = dict[str, Any]
 
@@ -80,10 +82,19 @@ class Campaign:
         problem, digest, run, proved = task
         if (text := eprover.clausify(problem, self.seconds)) is None:
             raise InputError(f"{problem.name}: E could not turn it into clauses within its limits")
-        clauses = ClauseSet(text)
+        try:
+            clauses = ClauseSet(text)
+        except InputError as error:
+            raise InputError(f"{problem.name}: {error}") from None
+        if self.advice == "precedence" and len(ordered_symbols(clauses)) > MAX_ORDERED_SYMBOLS:
+            raise InputError(f"{problem.name}: has more than {MAX_ORDERED_SYMBOLS} symbols to order")
         advised = self.guide(clauses) if self.guide else None
         about: Record = {"problem": digest, "name": problem.name, "clauses": text, "settings": self.settings}
-        about |= {"clause_limit": self.clause_limit, "literal_comparison": self.literal_comparison}
+        about |= {
+            "clause_limit": self.clause_limit,
+            "literal_comparison": self.literal_comparison,
+            "queues": self.queues,
+        }
         examples = ["--training-examples=3"] if self.advice == "weights" else []
         while self.wants(run, proved):
             random = np.random.default_rng(list(hashlib.sha256(f"{digest} {self.settings} {run}".encode()).digest()))
@@ -103,7 +114,7 @@ class Campaign:
             centre = conjecture_weights(clauses) if advised is None else advised
             return plain._replace(weights=centre * np.exp(_WEIGHT_NOISE * noise))
         if advised is None:
-            return plain._replace(precedence=random.permutation(own_symbols(clauses)).tolist())
+            return plain._replace(precedence=random.permutation(ordered_symbols(clauses)).tolist())
         return plain._replace(precedence=cheapest_precedence(clauses, advised + _COST_NOISE * advised.std() * noise))
 
 
@@ -126,11 +137,10 @@ def label_problems(
         tasks: dict[str, _Task] = {}
         for file in files:
             try:
-                problem = file.read()
+                digest = survey(problem := file.read()).digest
             except (InputError, OSError) as error:
                 tally.refuse(explained(error))
                 continue
-            digest = hashlib.sha256(problem.text.encode()).hexdigest()[:32]
             tasks[digest] = _Task(problem, digest, made[digest], digest in proved)
         left = [task for task in tasks.values() if campaign.wants(task.first_run, task.proved)]
         with (

@@ -16,6 +16,7 @@ _MAX_KERNELS = 12
 _MAX_TERMS = 60
 _MAX_DEGREE = 100
 _MAX_BITS = 256
+_MAX_NODES = 2000
 _RING = fmpq_mpoly_ctx.get(("k", _MAX_KERNELS), "lex")
 _GENERATORS, _ONE = _RING.gens(), _RING.constant(1)
 _BUILD = TermBuilder()
@@ -28,7 +29,9 @@ class TooLargeError(Exception):
 class Quotient:
     """A term in lowest terms, over its kernels: the variable, and then the likes of `sin(x)`, `pi` and `x^(1/2)`."""
 
-    def __init__(self, term: Term, variable: str) -> None:
+    def __init__(self, term: Term, variable: str, expansions: dict[Term, Term] | None = None) -> None:
+        # Shared with inner quotients. A base is met twice at each level, which would take exponential time.
+        self._expansions = {} if expansions is None else expansions
         self.kernels: list[Term] = [variable]
         self.variable = variable
         self.numerator, self.denominator = self._fraction(term)
@@ -100,7 +103,11 @@ class Quotient:
         return _lowest(above, below)
 
     def _inner(self, term: Term) -> Term:
-        return Quotient(term, self.variable).expanded() if isinstance(term, tuple) else term
+        if isinstance(term, tuple) and term not in self._expansions:
+            expanded = self._expansions[term] = Quotient(term, self.variable, self._expansions).expanded()
+            if _size(expanded) > _MAX_NODES:
+                raise TooLargeError
+        return self._expansions.get(term, term)
 
     def _kernel(self, term: Term) -> Polynomial:
         if term not in self.kernels:
@@ -133,6 +140,10 @@ def parts(term: Term) -> Iterator[Term]:
     elif isinstance(term, Sum | Product):
         for pair in term[-1]:
             yield from pair
+
+
+def _size(term: Term) -> int:
+    return 1 + sum(map(_size, parts(term)))
 
 
 def holds(term: Term, variable: str) -> bool:

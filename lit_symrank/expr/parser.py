@@ -27,7 +27,7 @@ class Builder(Protocol[T]):
 
 
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?:[^\W\d]|%)[\w%]*|\*\*|[<>=!]=|<>|\S")
-_SUPERSCRIPTS = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹ⁿˣ]+")
+_SUPERSCRIPTS = re.compile("[¹²³ªº\u2070-\u207f\u02b0-\u02b8\u02e0-\u02e4\u1d2c-\u1d61\u1d9b-\u1dbf]+")
 _VULGAR_FRACTIONS = re.compile("(?<![0-9])[¼-¾⅐-⅞]")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-")
@@ -66,6 +66,9 @@ def _plain(text: str) -> str:
         return text
     if re.search("[0-9][¼-¾⅐-⅞]|[A-Za-z]{3}⁻¹", text):
         raise ExpressionError(f"{text!r} is ambiguous: write mixed numbers as sums, and inverse functions as asin(x)")
+    for run in _SUPERSCRIPTS.findall(text):
+        if re.search(r"[^\W\d]\w", unicodedata.normalize("NFKC", run)):
+            raise ExpressionError(f"the exponent {run} is ambiguous: write it with ^ and *, as in e^(-a*x^2)")
     text = _VULGAR_FRACTIONS.sub(r"(\g<0>)", _SUPERSCRIPTS.sub(r"^(\g<0>)", text))
     return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
 
@@ -238,7 +241,7 @@ class _Parser(Generic[T]):
         if not arities:
             if written in CONSTANTS:
                 self._fail(f"for a product write {written}*(...)", start)
-            if len(written) > 3 and written[0] in "xtyzuabckn" and lacks_brackets(written[1:]):
+            if len(written) > 2 and written[0] in "xtyzuabckn" and lacks_brackets(written[1:]):
                 self._fail(f"for a product write {written[0]}*{written[1:]}(...)", start)
             self.unknown_functions[name] = start
         return self._apply(name, written, arguments)

@@ -10,6 +10,7 @@ from lit_symrank.errors import ExpressionError
 from lit_symrank.expr import limits
 from lit_symrank.expr.names import ARITIES, CONSTANTS
 from lit_symrank.expr.parser import Builder, Dialect, parse
+from lit_symrank.expr.slips import check_names
 
 T = TypeVar("T")
 Functions = Mapping[str, Callable[..., Any]]
@@ -66,7 +67,10 @@ def parse_sympy(
     """
     builder = _SymPyBuilder(symbols or {}, functions or {})
     try:
-        return parse(text, builder, dialect=dialect, symbols=builder.symbols, functions=builder.functions)
+        expression = parse(text, builder, dialect=dialect, symbols=builder.symbols, functions=builder.functions)
+        if dialect == "sympy":
+            check_names(text, symbols or ())
+        return expression
     except ExpressionError:
         raise
     except Exception as error:  # SymPy's constructors signal a misuse with many kinds of exception

@@ -7,6 +7,7 @@ from lit_symrank.errors import ExpressionError
 from lit_symrank.expr import limits
 from lit_symrank.expr.names import ARITIES
 from lit_symrank.expr.parser import parse
+from lit_symrank.expr.slips import check_names
 from lit_symrank.expr.terms import Call, Number, Product, Sum, Term, TermBuilder, summands
 from lit_symrank.expr.tokens import (
     ARGUMENTS,
@@ -56,12 +57,20 @@ def term_tree(term: Term, variable: str) -> Tree:
 
 
 def tree_reader(algebra: bool) -> "Callable[[Expression, Expression | None], Tree]":
-    """What makes the input of a model, given its option of that name."""
-    if not algebra:
-        return to_tree
-    from lit_symrank.expr.measures import measured_tree  # FLINT is loaded only for a model that needs it.
+    """What makes a model's input from a user's integrand, given the model's option of that name."""
+    make: Callable[[Expression, Expression | None], Tree] = to_tree
+    if algebra:
+        from lit_symrank.expr.measures import measured_tree  # FLINT is loaded only for a model that needs it.
 
-    return measured_tree
+        make = measured_tree
+
+    def read(expression: Expression, variable: "Expression | None") -> Tree:
+        tree = make(expression, variable)
+        if isinstance(expression, str):
+            check_names(expression, (str(variable),))
+        return tree
+
+    return read
 
 
 def marked_tree(integrand: Tree, expression: Tree) -> Tree:

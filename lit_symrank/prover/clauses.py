@@ -45,6 +45,7 @@ class ClauseSet:
         self._numbers = {"$variable": VARIABLE, "$equal": EQUALITY}
         self._arities = {VARIABLE: 0, EQUALITY: 2}
         self.clauses = list(self._read(text))
+        self.typed = text.startswith("tcf(") or "\ntcf(" in text
         self.names = list(self._numbers)
         self.arities = [self._arities[symbol] for symbol in range(len(self.names))]
 

@@ -1,6 +1,7 @@
 """Runs the E prover: to turn a problem into clauses, and to search for a proof."""
 
 import math
+import os
 import re
 import shutil
 import subprocess
@@ -10,14 +11,13 @@ from typing import NamedTuple
 
 from lit_symrank.errors import InputError
 from lit_symrank.prover.problems import Problem
+from lit_symrank.prover.survey import library, survey
 
 PROVED = frozenset({"Theorem", "Unsatisfiable", "ContradictoryAxioms"})
 REFUTED = frozenset({"CounterSatisfiable", "Satisfiable"})
 MEMORY_MEGABYTES = 2048
 
 _OUT_OF_RESOURCES = "ResourceOut"
-_TYPED = re.compile(r"^\s*t[cf]f\s*\(", re.MULTILINE)
-_FORMULA = re.compile(r"^[^%#\n]*\b(?:fof|cnf|t[cfh]f|include)\s*\(", re.MULTILINE)
 _STATUS = re.compile(r"^[#%] SZS status (\w+)", re.MULTILINE)
 _PROCESSED = re.compile(r"^[#%] Processed clauses\s*: (\d+)", re.MULTILINE)
 _PROOF = re.compile(r"^[#%] SZS output start CNFRefutation\n(.*?)^[#%] SZS output end", re.MULTILINE | re.DOTALL)
@@ -53,7 +53,7 @@ def version() -> str:
 
 def reading_options(problem: Problem) -> list[str]:
     """An untyped problem may use numerals as plain constants, as Mizar's do."""
-    return ["--tstp-format"] if _TYPED.search(problem.text) else ["--tstp-format", "--free-numbers"]
+    return ["--tstp-format"] if survey(problem).typed else ["--tstp-format", "--free-numbers"]
 
 
 def clausify(problem: Problem, seconds: float) -> str | None:
@@ -70,15 +70,14 @@ def search(problem: Problem, options: Sequence[str], seconds: float) -> Search:
 
 
 def _run(problem: Problem, options: Sequence[str], seconds: float) -> Search:
-    if not _FORMULA.search(problem.text):
-        raise InputError(f"{problem.name}: holds no TPTP formula, such as fof(name, conjecture, p | ~p).")
     whole = math.ceil(seconds)  # E counts no finer.
     limits = [f"--soft-cpu-limit={whole}", f"--cpu-limit={whole + 1}", f"--memory-limit={MEMORY_MEGABYTES}"]
     try:
         done = subprocess.run(
             [executable(), "--silent", *limits, *options],
             input=problem.text + "\n",
-            cwd=problem.folder if problem.folder.is_dir() else None,
+            cwd=problem.folder or library(),
+            env=os.environ | {"TPTP": str(library() or "")},
             capture_output=True,
             encoding="utf-8",
             errors="replace",

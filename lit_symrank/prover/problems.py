@@ -1,8 +1,10 @@
 """TPTP problem files: finding them, in folders and archives too, and reading them as text."""
 
+import gzip
 import io
 import lzma
 import tarfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -19,11 +21,11 @@ _ARCHIVES = (".tar", ".tar.xz", ".tar.gz", ".tar.bz2", ".tgz")
 
 
 class Problem(NamedTuple):
-    """`folder` is where `include` looks first. E then tries the folder that `$TPTP` names."""
+    """`folder` is where `include` looks first. A problem in an archive has none."""
 
     name: str
     text: str
-    folder: Path = Path()
+    folder: Path | None = None
 
 
 class ProblemFile(NamedTuple):
@@ -69,12 +71,12 @@ def _archived(path: Path) -> Iterator[ProblemFile]:
                     with archive.extractfile(member) or nullcontext(io.BytesIO()) as stream:
                         content = stream.read(4 * MAX_CHARACTERS + 4)
                     name = f"{path}/{member.name}"
-                    yield ProblemFile(name, partial(_read, name, io.BytesIO(content), path.parent))
-    except (tarfile.TarError, lzma.LZMAError, EOFError) as error:
+                    yield ProblemFile(name, partial(_read, name, io.BytesIO(content), None))
+    except (tarfile.TarError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, EOFError) as error:
         raise InputError(f"{path}: not a tar archive, or a damaged one") from error
 
 
-def _read(name: str, content: IO[bytes], folder: Path) -> Problem:
+def _read(name: str, content: IO[bytes], folder: Path | None) -> Problem:
     with decoded(content, name, newline=None) as stream:
         text = stream.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:

@@ -30,7 +30,7 @@ MAX_ORDERED_SYMBOLS = 200
 
 
 class Strategy(NamedTuple):
-    """How E searches. With the defaults, every symbol weighs the same and the rarer of two is the greater.
+    """How E searches. The defaults are the baseline: every symbol weighs the same, and the rarer of two is the greater.
 
     Attributes:
         weights: Of each symbol. A clause weighs the sum of its symbols.
@@ -63,13 +63,19 @@ class Strategy(NamedTuple):
 
 
 def own_symbols(problem: ClauseSet) -> list[int]:
-    """Those that take a weight and a place: not equality, and not E's own."""
+    """Those that take a weight: not equality, and not E's own."""
     return [symbol for symbol, name in enumerate(problem.names) if not name.startswith("$")]
+
+
+def ordered_symbols(problem: ClauseSet) -> list[int]:
+    """Those that take a place in the precedence. E fixes that of "objects", and of numbers that have a type."""
+    fixed = '"+-0123456789' if problem.typed else '"'
+    return [symbol for symbol in own_symbols(problem) if problem.names[symbol][0] not in fixed]
 
 
 def cheapest_precedence(problem: ClauseSet, costs: Floats) -> list[int]:
     """Position times cost is least when the dearest symbol comes first."""
-    return sorted(own_symbols(problem), key=lambda symbol: -costs[symbol])
+    return sorted(ordered_symbols(problem), key=lambda symbol: -costs[symbol])
 
 
 def conjecture_weights(problem: ClauseSet, factor: float = 0.3) -> Floats:

@@ -51,5 +51,13 @@ def test_algebra_that_is_too_long_or_undefined_gives_zeros(text):
     assert (tree.tokens, tree.measures.tolist()) == (to_tree(text).tokens, [0] * MEASURES)
 
 
+@pytest.mark.parametrize("level", ["sin({})^(-1/2)", "1/sqrt(1 + {})", "(x + 1)*(x + sin({}))"])
+def test_nesting_does_not_take_exponential_time(level):
+    text = "x"
+    for _ in range(25):
+        text = level.format(text)
+    assert np.isfinite(measured_tree(text).measures).all()
+
+
 def test_measures_are_finite(toy):
     assert all(np.isfinite(measured_tree(row[0]).measures).all() for row in toy.rows(200))

@@ -10,6 +10,7 @@ from lit_symrank.errors import ExpressionError
 from lit_symrank.expr import skeleton
 from lit_symrank.expr.size import dag_size
 from lit_symrank.expr.symbolic import parse_sympy
+from lit_symrank.expr.tree import tree_reader
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,9 @@ from lit_symrank.expr.symbolic import parse_sympy
         ("1.5e3*x", sp.Float("1.5e3") * x),
         ("x² \N{MINUS SIGN} π", x**2 - sp.pi),
         ("½x", None),
+        ("eˣ⁺¹ + xⁿ⁻¹ + xᵃ + e²ˣ", sp.exp(x + 1) + x ** (n - 1) + x**a + sp.exp(2 * x)),
+        ("e⁻ˣ²", None),
+        ("xln(x)", None),
         ("2x + 3sin(x)", 2 * x + 3 * sp.sin(x)),
         ("(x+1)(x+2)", (x + 1) * (x + 2)),
         ("Sin[x]*ArcTan[x]", sp.sin(x) * sp.atan(x)),
@@ -111,6 +115,20 @@ def test_any_text_is_read_or_refused_cleanly(text):
         assert skeleton(text)
     with contextlib.suppress(ExpressionError):
         assert isinstance(parse_sympy(text), sp.Basic)
+
+
+@pytest.mark.parametrize("read", [parse_sympy, lambda text: tree_reader(False)(text, "x")])
+@pytest.mark.parametrize("text", ["xe^x", "2ax + b", "sin(pix)", "sin2x", "xsinx", "√2x", "dx/(1+x^2)", "%e^x", "x%2"])
+def test_letters_run_together_are_not_taken_for_a_symbol(read, text):
+    with pytest.raises(ExpressionError, match=r"write|needs brackets"):
+        read(text)
+
+
+def test_other_names_and_declared_ones_are_symbols():
+    names = ["xi", "x0", "k_x", "x_e", "xmax", "cost", "flux", "log_2", "a1x"]
+    assert parse_sympy("+".join(names)) == sum(sp.symbols(names))
+    assert parse_sympy("kx + 1e3 + fx(1)", symbols={"kx": k}).has(k)
+    assert skeleton("kx*x") == skeleton("a*x")
 
 
 def test_size_counts_a_repeated_part_once():

@@ -68,6 +68,6 @@ def test_label_resumes_and_repeats_under_the_model_that_it_taught(cli, fit, toy,
     assert label("--runs=3")["statuses"] == {"Theorem": 36}
     assert label("--runs=5")["statuses"] == {"Theorem": 24}
     assert label("--runs=5")["already_labelled"] == 12
-    checkpoint = fit("--data.path=labelled")["checkpoint"]
+    checkpoint = fit(f"--data.path={advice}")["checkpoint"]
     assert label("--runs=1", "--ckpt_path", checkpoint)["statuses"] == {"Theorem": 12}
     assert cli("prove", "problems/chain0.p", "--ckpt_path", checkpoint, "--json").json["status"] == "Theorem"

@@ -46,6 +46,16 @@ def test_without_e_it_says_what_to_install(cli, problem, monkeypatch):
         ("fof(a, axiom, 'It, (is:5'('a>b', \"c\")). fof(b, conjecture, ?[X]: 'It, (is:5'(X, \"c\")).", "Theorem"),
         ("fof(a, axiom, p(1) & p(-2)). fof(b, conjecture, p(1)).", "Theorem"),
         ("fof(a, conjecture, 1 != 2).", "GaveUp"),
+        ("fof(1, axiom, p('Q')). fof(2, conjecture, q). % 3 and 4, $sum", "CounterSatisfiable"),
+        ("fof(a, axiom, 'p'(c)). fof(b, conjecture, p(c)).", "GaveUp"),
+        ('fof(a, axiom, ![X, Y]: X = Y). fof(b, axiom, p("a") & p("b")).', "GaveUp"),
+        ('fof(a, axiom, p("a") & p("b") & q(c)). fof(b, conjecture, p("b")).', "Theorem"),
+        ("tff(g, conjecture, $ite($true, a, b) = a).", "GaveUp"),
+        ("/* 100% tff( */ fof /* sic */ (g, conjecture, p(1) | ~p(1)).", "Theorem"),
+        (
+            "fof(z, axiom, q). tff(p, type, p: $int > $o). tff(a, axiom, p(1) & p(-2)). tff(g, conjecture, p(1)).",
+            "Theorem",
+        ),
         ("tff(t, type, s: $tType). tff(p, type, p: s > $o). tff(g, conjecture, ![X: s]: (p(X) | ~p(X))).", "Theorem"),
     ],
 )
@@ -61,6 +71,12 @@ def test_a_line_for_each_problem_in_order_whatever_is_wrong_with_one(cli, proble
     assert [line["status"] for line in lines] == ["Theorem", "InputError", "InputError", "Theorem"]
     assert (lines[0]["problem"], lines[0]["processed"] > 0) == (str(paths[0]), True)
     assert "b.p, line 2" in done.err
+
+
+@needs_e
+def test_the_learned_precedence_is_the_default_only_where_it_wins(cli, problem):
+    assert "--precedence" not in cli("prove", problem(MORTAL), "--options").out
+    assert "--precedence" in cli("prove", problem(MORTAL), "--options", "--literal_comparison=TFOEqMin").out
 
 
 @needs_e
@@ -107,6 +123,41 @@ def test_bad_options(problem, options, cause):
 
 
 @needs_e
-def test_text_that_is_not_tptp_is_not_called_satisfiable(problem):
-    with pytest.raises(InputError, match="holds no TPTP formula"):
-        lit_symrank.prove(problem("% nothing yet"), weights="uniform")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("% fof(a, axiom, p).", "holds no TPTP formula"),
+        ("fof(a, conjecture, p). fof(b, conjecture, ~p).", "2 conjectures"),
+        ("fof(g, conjecture, 0.0000001 = 0.0000002).", "would round"),
+        ("fof(g, conjecture, 1.0e-999 = 0.0).", "would round"),
+        ("fof(g, conjecture, 99999999999999999999 = 99999999999999999998).", "would round"),
+        ("include('problem.p').", "includes itself"),
+        ("include('gone.ax').", "neither beside it nor in"),
+    ],
+)
+def test_what_e_would_misjudge_is_refused(problem, text, cause):
+    with pytest.raises(InputError, match=cause):
+        lit_symrank.prove(problem(text), weights="uniform")
+
+
+@needs_e
+def test_an_archived_problem_includes_only_from_the_library(cli, problem, tmp_path, monkeypatch):
+    (tmp_path / "library").mkdir()
+    problem("fof(a, axiom, p).", "library/a.ax")
+    problem("fof(a, axiom, q).", "a.ax")
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        archive.add(problem("include('a.ax'). fof(g, conjecture, p).", "-m.p"), "m.p")
+    assert "unpack the archive" in cli("prove", "all.tar", status=1).err
+    monkeypatch.setenv("TPTP", "library")
+    statuses = [line.split("\t")[1] for line in cli("prove", "all.tar", "-m.p").out.splitlines()]
+    assert statuses == ["Theorem", "CounterSatisfiable"]
+
+
+@needs_e
+def test_problems_that_differ_only_in_what_they_include_are_both_labelled(cli, problem, tmp_path):
+    for name in ("p", "q"):
+        (tmp_path / name).mkdir()
+        problem(f"fof(a, axiom, {name}).", f"{name}/a.ax")
+        problem("include('a.ax'). fof(g, conjecture, p).", f"{name}/same.p")
+    summary = cli("label", tmp_path, "--task=weights", "--runs=1", "--json").json
+    assert summary["statuses"] == {"Theorem": 1, "CounterSatisfiable": 1}

@@ -35,7 +35,8 @@ class Guide:
     def checked(cls, path: Path) -> "Guide":
         if path.suffix.lower() != ".onnx":
             raise InputError(f"{path}: the search needs ONNX: export --ckpt_path {path.name} --output rules.onnx")
-        if not set(load_portable(path).methods) & set(CHOICES):
+        names = load_portable(path).methods
+        if sum(name in CHOICES for name in names) <= len(names) / 2:  # A few methods are named as rules are.
             raise InputError(f"{path}: does not rank rules; train one on what `label --task rules` writes")
         return cls(path)
 
