@@ -1,7 +1,7 @@
 """How many problems E proves with each kind of advice, at a clause limit or in equal CPU time.
 
-    python benchmarks/proving.py PROBLEMS weights --linear MODEL [--seconds 1]
-    python benchmarks/proving.py PROBLEMS precedence --linear MODEL [--literal_comparison TFOEqMin] [--seconds 1]
+    python benchmarks/proving.py PROBLEMS weights --linear MODEL [--seconds 0.5]
+    python benchmarks/proving.py PROBLEMS precedence --linear MODEL [--literal_comparison TFOEqMin] [--seconds 0.5]
 
 With --seconds there is no clause limit, and advice is charged for turning the problem into clauses, building the
 graph and running the model. Starting Python and loading the model, which are done once, are not charged.
@@ -21,7 +21,7 @@ from lit_symrank.prover.clauses import ClauseSet
 from lit_symrank.prover.problems import find_problems
 from lit_symrank.prover.strategy import Strategy, own_symbols
 
-SHARES_OF_TIME = (0.1, 0.3, 1.0)
+SHARES_OF_TIME = (0.2, 1.0)
 
 
 def systems(args):

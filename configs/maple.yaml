@@ -5,6 +5,7 @@ model:
   hidden_channels: 96
   dropout: 0.2
   threshold: 0.15
+  top_weight: 3
   learning_rate: 0.01
   weight_decay: 0.2
 data:

@@ -5,6 +5,7 @@ model:
   hidden_channels: 64
   dropout: 0.1
   threshold: 0.15
+  top_weight: 3
   learning_rate: 0.02
   weight_decay: 0.1
 data:
