@@ -6,8 +6,6 @@ python benchmarks/latency.py RUBI/textbook
 import argparse
 import random
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -21,12 +19,6 @@ from lit_symrank.integration.runs import run_with_cpu_limit
 from lit_symrank.integration.verifier import verify
 
 x = sympy.Symbol("x")
-COLD = {
-    "start Python and `import lit_symrank`": ["-c", "import lit_symrank"],
-    "start Python and `integrate` once": ["-c", "import lit_symrank; lit_symrank.integrate('x*sin(x)')"],
-    "the `integrate` command": ["-m", "lit_symrank", "integrate", "x*sin(x)"],
-    "the `steps` command": ["-m", "lit_symrank", "steps", "x*sin(x)"],
-}
 
 
 def timed(function, *args, **options):
@@ -58,8 +50,6 @@ def overheads(problems):
     )
     for f in (x**2, sympy.sin(x)):
         show(f"`integrate({f})`, again and again", [timed(integrate, f, x)[0] for _ in range(100)])
-    for name, arguments in COLD.items():
-        show(name, [timed(subprocess.check_output, [sys.executable, *arguments])[0] for _ in range(3)])
 
 
 def main():

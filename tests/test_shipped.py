@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from lit_symrank import Ranker, shipped
+from lit_symrank.api.forecasts import load_model
 from lit_symrank.datamodules import IntegrandDataModule
 from lit_symrank.expr import to_tree
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.registry import methods
 from lit_symrank.integration.rules.catalogue import CHOICES
+from lit_symrank.integration.schedule import LAST_RESORTS
 from lit_symrank.portable import load_portable
 
 
@@ -34,6 +36,12 @@ def test_the_model_was_trained_on_this_corpus_and_beats_the_fixed_order(cli):
     assert Ranker.load().network.spec.provenance["data_sha256"] == data.corpus.digest
     metrics = cli("test", "--ckpt_path", shipped.METHOD_RANKER, "--json").json
     assert metrics["test/exact_match"] > metrics["test/fixed_order/exact_match"]
+
+
+def test_sympys_general_methods_are_not_tried_first():
+    (forecasts,) = load_model(None).forecast_trees([to_tree("x^2*sin(5*x + 58)")])
+    assert forecasts["sympy_manual"].chance > 0.5
+    assert not any(forecasts[name].passes for name in LAST_RESORTS)
 
 
 def test_fit_and_rank_need_no_options(cli, toy):

@@ -16,7 +16,7 @@ from lit_symrank.expr.size import dag_size
 from lit_symrank.files import read_once
 from lit_symrank.integration.engines import ENGINES
 from lit_symrank.integration.registry import methods
-from lit_symrank.integration.schedule import Forecast, Forecasts
+from lit_symrank.integration.schedule import LAST_RESORTS, Forecast, Forecasts
 from lit_symrank.portable import MAX_TOKENS, Outputs, load_portable
 
 if TYPE_CHECKING:
@@ -45,7 +45,8 @@ class Model(NamedTuple):
         scores, solves, log_seconds = self.outputs(trees)
         chances = 1 / (1 + np.exp(-solves.clip(-30, 30)))
         seconds = np.full(scores.shape, None) if log_seconds is None else np.exp(log_seconds)
-        columns = (each.tolist() for each in (chances, chances >= self.threshold, scores, seconds))
+        passes = (chances >= self.threshold) & [name not in LAST_RESORTS for name in self.methods]
+        columns = (each.tolist() for each in (chances, passes, scores, seconds))
         return [dict(zip(self.methods, map(Forecast, *row), strict=True)) for row in zip(*columns, strict=True)]
 
     def least_sure(self, integrands: list["Integrand"], count: int) -> list["Integrand"]:

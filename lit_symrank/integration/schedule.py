@@ -9,15 +9,17 @@ from lit_symrank.integration.registry import Method
 Goal = Literal["time", "size", "all"]
 """The first verified answer; a small one, for a little more time; or every method's."""
 
-# Chosen on the corpus's validation rows, with benchmarks/selection.py.
+# Chosen on the corpus's validation rows.
 TIME_WEIGHT = 0.5
 """How much of stage two's score a method gives up for taking e times as long."""
 MARGIN = 2.5
 """After an answer, methods that score within this of the one that gave it are still worth their time."""
 SMALL = 10
 """An answer of this size is not worth trying to better."""
+LAST_RESORTS = frozenset({"sympy_risch", "sympy_manual", "sympy_heurisch", "sympy_meijerg"})
+"""They never pass stage one. Their answers are seldom smaller, and their times are long and hard to forecast."""
 
-_PATIENCE = 0.05
+_PATIENCE = 0.02
 _ROUND_TRIP = 0.0005
 _USUAL_SLICE = 0.15
 _SHORTEST_SLICE = 0.04

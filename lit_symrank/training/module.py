@@ -20,7 +20,7 @@ from lit_symrank.graphs import TreeBatch
 from lit_symrank.nn import storage
 from lit_symrank.nn.network import Prediction, RankingNetwork
 from lit_symrank.nn.spec import Architecture, Framing, ModelSpec, SymbolSpec
-from lit_symrank.training.metrics import ExactMean
+from lit_symrank.training.means import ExactMean
 from lit_symrank.training.tasks import IntegrandTask, ProverTask, Task, task_for
 
 _WARM_UP = 0.05

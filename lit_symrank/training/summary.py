@@ -5,9 +5,12 @@ import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lit_symrank.files import atomic_path
-from lit_symrank.training.tasks import Task
+
+if TYPE_CHECKING:
+    from lit_symrank.training.tasks import Task
 
 METRICS_FILE = "metrics.json"
 
@@ -21,7 +24,7 @@ _COLUMNS = {
 }
 
 
-def report(metrics: Mapping[str, float], task: Task, folder: Path, checkpoint: Path | None, *, as_json: bool) -> None:
+def report(metrics: Mapping[str, float], task: "Task", folder: Path, checkpoint: Path | None, *, as_json: bool) -> None:
     """Print the metrics beside the baseline's, and keep them in the run's folder, which marks it as finished."""
     with atomic_path(folder / METRICS_FILE) as scratch:
         scratch.write_text(json.dumps(metrics, indent=1))

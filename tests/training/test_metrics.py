@@ -6,7 +6,8 @@ import torch
 
 from lit_symrank.nn.losses import Outcomes
 from lit_symrank.training.fixed_order import best_fixed_order
-from lit_symrank.training.metrics import ExactMean, measure
+from lit_symrank.training.means import ExactMean
+from lit_symrank.training.metrics import measure
 
 NAN = math.nan
 ROW = Outcomes(torch.tensor([[100, 105, 110, 111, NAN, NAN]]), torch.tensor([[1, 1, 1, 1, 0, NAN]]))
