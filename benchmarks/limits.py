@@ -89,11 +89,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10_000, help="of `integrate`, in the search for leaks")
     args = parser.parse_args()
-    print("| limit | call | at it | a tenth past it |\n|---|---|---|---|")
+    print("| limit | call | at it | at twice it |\n|---|---|---|---|")
     cases = [(name, *made, called, call) for name, made in EXPRESSIONS.items() for called, call in CALLS.items()]
     cases.append(("characters of TPTP", MAX_CHARACTERS, axioms, "prove", prove))
     for name, limit, make, called, call in cases:
-        cells = (f"{capped(call, make(size))} |" for size in (limit, limit * 11 // 10))
+        cells = (f"{capped(call, make(size))} |" for size in (limit, 2 * limit))
         print(f"| {limit:,} {name} | `{called}` |", *cells, flush=True)
     print("a TPTP term 100,000 deep:", capped(prove, f"fof(a, conjecture, p({'f(' * 10**5}c{')' * 10**5}))."))
     with tempfile.TemporaryDirectory() as folder:
