@@ -21,6 +21,8 @@ LAST_RESORTS = frozenset({"sympy_risch", "sympy_manual", "sympy_heurisch", "symp
 
 _PATIENCE = 0.02
 _ROUND_TRIP = 0.0005
+# A model's smallest chances are too small, and would keep a quick method waiting behind slow ones.
+_SURPRISE = 0.005
 _USUAL_SLICE = 0.15
 _SHORTEST_SLICE = 0.04
 _SLICE_PER_FORECAST = 6
@@ -44,7 +46,7 @@ class Forecast(NamedTuple):
     @property
     def pace(self) -> float:
         """Trying methods by falling chance for each second spent gives the least expected wait."""
-        return self.chance / ((self.seconds or 0) + _ROUND_TRIP)
+        return (self.chance + _SURPRISE) / ((self.seconds or 0) + _ROUND_TRIP)
 
     def overdue(self, seconds: float) -> "Forecast":
         """The outlook for a method that has outlasted its slice, and gets `seconds` more."""

@@ -99,3 +99,7 @@ def test_engines_that_never_start_do_not_starve_the_rest(tmp_path, monkeypatch):
         assert portfolio.best(portfolio.solve(x * exp(x), x, order, 30, "time", forecasts)).method == "parts"
     finally:
         POOL.close()
+
+
+def test_a_quick_long_shot_does_not_wait_behind_a_slow_method():
+    assert Forecast(1e-5, False, 0, 0.001).pace > Forecast(0.2, False, 0, 0.2).pace
