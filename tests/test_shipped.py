@@ -40,7 +40,7 @@ def test_the_model_was_trained_on_this_corpus_and_beats_the_fixed_order(cli):
 
 def test_sympys_general_methods_are_not_tried_first():
     (forecasts,) = load_model(None).forecast_trees([to_tree("x^2*sin(5*x + 58)")])
-    assert forecasts["sympy_manual"].chance > 0.5
+    assert forecasts["sympy_manual"].chance > load_model(None).threshold
     assert not any(forecasts[name].passes for name in LAST_RESORTS)
 
 
