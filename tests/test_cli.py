@@ -88,6 +88,11 @@ def test_a_reader_that_stops_early_is_no_error():
         assert process.stderr.read() == b""
 
 
+def test_output_is_utf_8_in_any_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "∫" in subprocess.check_output([*PROGRAM, "steps", "x"]).decode()
+
+
 def with_little_room(folder, size, *arguments):
     """No file may grow past `size`, so writes fail part-way as on a full disk."""
 

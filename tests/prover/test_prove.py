@@ -1,17 +1,23 @@
 """`prove`, against the real E."""
 
+import io
 import json
 import shlex
 import shutil
 import subprocess
 import tarfile
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lit_symrank
 from lit_symrank import shipped
 from lit_symrank.errors import InputError
 from lit_symrank.prover import eprover
+from lit_symrank.prover.problems import find_problems
+from lit_symrank.prover.survey import survey
 
 needs_e = pytest.mark.skipif(not shutil.which("eprover"), reason="needs the E prover")
 MORTAL = "fof(a, axiom, ![X]: (man(X) => mortal(X))).\nfof(b, axiom, man(plato)).\nfof(c, conjecture, mortal(plato)).\n"
@@ -161,3 +167,16 @@ def test_problems_that_differ_only_in_what_they_include_are_both_labelled(cli, p
         problem("include('a.ax'). fof(g, conjecture, p).", f"{name}/same.p")
     summary = cli("label", tmp_path, "--task=weights", "--runs=1", "--json").json
     assert summary["statuses"] == {"Theorem": 1, "CounterSatisfiable": 1}
+
+
+@given(st.integers(12, 400), st.binary(min_size=4, max_size=4))
+def test_a_damaged_archive_is_read_or_refused(toy, tmp_path_factory, place, damage):
+    path, text = tmp_path_factory.mktemp("archive") / "all.tgz", "".join(map(toy.problem, range(99))).encode()
+    with tarfile.open(path, "w:gz") as archive:
+        member = tarfile.TarInfo("a.p")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text))
+    content = path.read_bytes()
+    path.write_bytes(content[:place] + damage + content[place + 4 :])
+    with suppress(InputError):
+        assert [survey(file.read()).digest for file in find_problems(path)]
