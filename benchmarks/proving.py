@@ -38,10 +38,11 @@ def systems(args):
         return [*eprover.reading_options(problem), "--auto", *([] if args.seconds else [f"-C{args.clause_limit}"])]
 
     def shuffled(problem):
-        clauses = ClauseSet(eprover.clausify(problem, 10))
+        reading = eprover.reading_options(problem)
+        clauses = ClauseSet(eprover.clausify(problem, reading, 10))
         symbols = own_symbols(clauses)
         random.Random(problem.text).shuffle(symbols)
-        return [*eprover.reading_options(problem), *Strategy(precedence=symbols, **shared).options(clauses)]
+        return [*reading, *Strategy(precedence=symbols, **shared).options(clauses)]
 
     models = {"learned": args.model} | ({"linear": args.linear} if args.linear else {})
     if args.advice == "weights":

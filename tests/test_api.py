@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 
@@ -23,6 +24,10 @@ def test_text_and_sympy_in_any_order_and_variable_rank_alike(ranker, toy):
     forms = ["x*sin(x) + 3", "3 + sin(x)*x", x * sp.sin(x) + 3, t * sp.sin(t) + 3]
     assert ranker.methods == toy.methods
     assert ranker.rank(forms) == [["parts", "table", "series"]] * 4
+
+
+def test_a_ranker_can_be_sent_to_another_process(ranker):
+    assert pickle.loads(pickle.dumps(ranker)).rank(["x*sin(x)"]) == [["parts", "table", "series"]]
 
 
 def test_no_integrands_and_bad_ones(ranker):

@@ -88,6 +88,10 @@ def test_a_reader_that_stops_early_is_no_error():
         assert process.stderr.read() == b""
 
 
+def test_an_integral_may_be_given_all_the_time_it_needs(cli):
+    assert cli("integrate", "2*x", "--timeout=inf").out == "x**2\n"
+
+
 def test_output_is_utf_8_in_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert "∫" in subprocess.check_output([*PROGRAM, "steps", "x"]).decode()

@@ -75,16 +75,16 @@ class Prover:
         strategy = Strategy(
             literal_comparison=self.literal_comparison, clause_limit=self.clause_limit, queues=self.queues
         )
+        reading = eprover.reading_options(problem)
         is_advised = (self.weights, self.precedence) != ("uniform", "invfreq")
-        if clauses := self._clauses(problem) if is_advised else None:
+        if clauses := self._clauses(problem, reading) if is_advised else None:
             if advisor := self._advisor("weights"):
                 strategy = strategy._replace(weights=advisor(clauses))
             elif self.weights == "conjecture":
                 strategy = strategy._replace(weights=conjecture_weights(clauses))
             if advisor := self._advisor("precedence"):
                 strategy = strategy._replace(precedence=cheapest_precedence(clauses, advisor(clauses)))
-        options = [*eprover.reading_options(problem), *strategy.options(clauses or ClauseSet(""))]
-        return [*options, *(["--proof-object"] if self.proof else [])]
+        return [*reading, *strategy.options(clauses or ClauseSet("")), *(["--proof-object"] if self.proof else [])]
 
     def __call__(self, problem: Problem) -> ProofResult:
         began = time.perf_counter()
@@ -94,8 +94,8 @@ class Prover:
         proof = found.proof if status in eprover.PROVED else None
         return ProofResult(problem.name, status, found.processed, time.perf_counter() - began, options, proof)
 
-    def _clauses(self, problem: Problem) -> ClauseSet | None:
-        text = eprover.clausify(problem, self.timeout)
+    def _clauses(self, problem: Problem, reading: list[str]) -> ClauseSet | None:
+        text = eprover.clausify(problem, reading, self.timeout)
         with suppress(InputError):  # E prints some constructs, such as $let, that are no plain clauses.
             if text is not None and len(text) <= MAX_ADVISED_CHARACTERS:
                 return ClauseSet(text)

@@ -5,7 +5,6 @@ from collections import defaultdict
 
 from sympy import Expr, Symbol
 
-from lit_symrank.cli.options import positive_seconds
 from lit_symrank.errors import InputError
 from lit_symrank.expr.symbolic import parse_sympy
 from lit_symrank.integration.problem import assumed_symbols, read_problem
@@ -19,9 +18,7 @@ def add_problem(parser: argparse.ArgumentParser, *, optional: bool = False) -> N
     parser.add_argument(
         "--assume", action="append", default=[], metavar="NAME=FACT", help="such as a=positive or n=integer,nonzero"
     )
-    parser.add_argument(
-        "--timeout", type=positive_seconds, default=10.0, metavar="SECONDS", help="default: %(default)s"
-    )
+    parser.add_argument("--timeout", type=float, default=10.0, metavar="SECONDS", help="default: %(default)s")
 
 
 def problem_of(text: str, variable: str | None, assumed: list[str]) -> tuple[Expr, Symbol]:

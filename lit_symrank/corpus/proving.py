@@ -80,7 +80,8 @@ class Campaign:
 
     def _records(self, task: _Task) -> Iterator[Record]:
         problem, digest, run, proved = task
-        if (text := eprover.clausify(problem, self.seconds)) is None:
+        reading = eprover.reading_options(problem)
+        if (text := eprover.clausify(problem, reading, self.seconds)) is None:
             raise InputError(f"{problem.name}: E could not turn it into clauses within its limits")
         try:
             clauses = ClauseSet(text)
@@ -99,7 +100,7 @@ class Campaign:
         while self.wants(run, proved):
             random = np.random.default_rng(list(hashlib.sha256(f"{digest} {self.settings} {run}".encode()).digest()))
             strategy = self._strategy(clauses, advised, run, random)
-            options = [*eprover.reading_options(problem), *strategy.options(clauses), *examples]
+            options = [*reading, *strategy.options(clauses), *examples]
             found = eprover.search(problem, options, self.seconds)
             record: Record = {"run": run, "status": found.status, "processed": found.processed}
             yield about | record | {"precedence": strategy.precedence} | _examples(clauses, found.output, random)

@@ -36,4 +36,4 @@ def _cause(name: str) -> str | None:
         return f"{name} needs brackets round the function's argument, as in x*sin(2*x)"
     if name in _OF_OTHER_SYSTEMS:
         return f"write {_OF_OTHER_SYSTEMS[name]} for {name}"
-    return f"{name} holds a %; for a remainder write Mod(a, b)" if "%" in name.lstrip("%") and name[0] != "%" else None
+    return f"{name} holds a %; for a remainder write Mod(a, b)" if name.find("%") > 0 else None

@@ -1,6 +1,7 @@
 """The one path from text or a SymPy expression to the unary-binary token tree that models read."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from lit_symrank.errors import ExpressionError
@@ -58,19 +59,19 @@ def term_tree(term: Term, variable: str) -> Tree:
 
 def tree_reader(algebra: bool) -> "Callable[[Expression, Expression | None], Tree]":
     """What makes a model's input from a user's integrand, given the model's option of that name."""
+    return partial(_read_typed, algebra)
+
+
+def _read_typed(algebra: bool, expression: Expression, variable: "Expression | None") -> Tree:
     make: Callable[[Expression, Expression | None], Tree] = to_tree
     if algebra:
-        from lit_symrank.expr.measures import measured_tree  # FLINT is loaded only for a model that needs it.
+        from lit_symrank.expr.measures import measured_tree  # It imports this module, and FLINT.
 
         make = measured_tree
-
-    def read(expression: Expression, variable: "Expression | None") -> Tree:
-        tree = make(expression, variable)
-        if isinstance(expression, str):
-            check_names(expression, (str(variable),))
-        return tree
-
-    return read
+    tree = make(expression, variable)
+    if isinstance(expression, str):
+        check_names(expression, (str(variable),))
+    return tree
 
 
 def marked_tree(integrand: Tree, expression: Tree) -> Tree:

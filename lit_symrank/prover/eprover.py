@@ -56,9 +56,9 @@ def reading_options(problem: Problem) -> list[str]:
     return ["--tstp-format"] if survey(problem).typed else ["--tstp-format", "--free-numbers"]
 
 
-def clausify(problem: Problem, seconds: float) -> str | None:
-    """The problem's clauses, one a line. None if E ran out of time or memory."""
-    done = _run(problem, [*reading_options(problem), "--cnf", "--no-preprocessing"], seconds)
+def clausify(problem: Problem, reading: Sequence[str], seconds: float) -> str | None:
+    """The problem's clauses, one a line, given its `reading_options`. None if E ran out of time or memory."""
+    done = _run(problem, [*reading, "--cnf", "--no-preprocessing"], seconds)
     if done.status == _OUT_OF_RESOURCES:
         return None
     return "".join(f"{line}\n" for line in done.output.split("\n") if line.startswith(("cnf(", "tcf(")))

@@ -4,8 +4,10 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 import torch
 
+from lit_symrank import Ranker
 from lit_symrank.callbacks.checkpoints import SafeCheckpointIO
 
 
@@ -46,3 +48,16 @@ def test_a_killed_run_leaves_a_checkpoint_that_resumes(toy, data, tmp_path, cli)
     epoch = torch.load(found[0])["epoch"]
     resumed = cli("fit", "--ckpt_path", found[0], f"--trainer.max_epochs={epoch + 3}", "--json").json
     assert torch.load(Path(resumed["run"], "last.ckpt"))["global_step"] == epoch + 3
+
+
+def test_a_failed_write_leaves_the_previous_checkpoint(trained, tmp_path, monkeypatch):
+    def fill_the_disk(checkpoint, file):
+        file.write(b"half")
+        raise OSError("No space left on device")
+
+    path = Path(shutil.copy(trained["checkpoint"], tmp_path))
+    monkeypatch.setattr(torch, "save", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        SafeCheckpointIO().save_checkpoint({}, path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert Ranker.load(path).methods
